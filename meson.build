@@ -1,0 +1,22 @@
+project(
+  'hyb',
+  'c',
+  'cpp',
+  version: '0.1.0',
+  license: 'GPL-3.0-or-later',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+
+# Every tier must give the same bits, so the compiler may not fuse what the source keeps apart.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', language: 'c')
+
+includes = [include_directories('src')]
+library_sources = []
+library_dependencies = [dependency('glib-2.0'), cc.find_library('m')]
+
+subdir('grammar')
+subdir('src')
+subdir('tests')

@@ -1,0 +1,82 @@
+#include "base/arena.h"
+
+#include <string.h>
+
+enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 20, ALIGNMENT = 8 };
+
+typedef struct Adopted {
+    struct Adopted *next;
+    void *object;
+    GDestroyNotify release;
+} Adopted;
+
+struct Arena {
+    GSList *chunks;
+    Adopted *adopted;
+    char *free;
+    size_t room;
+    size_t chunk_size;
+};
+
+Arena *arena_new(void)
+{
+    Arena *arena = g_new0(Arena, 1);
+    arena->chunk_size = FIRST_CHUNK;
+    return arena;
+}
+
+void arena_free(Arena *arena)
+{
+    if (!arena) {
+        return;
+    }
+    for (Adopted *item = arena->adopted; item; item = item->next) {
+        item->release(item->object);
+    }
+    g_slist_free_full(arena->chunks, g_free);
+    g_free(arena);
+}
+
+void *arena_alloc(Arena *arena, size_t size)
+{
+    size = (MAX(size, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (size > arena->room) {
+        arena->room = MAX(size, arena->chunk_size);
+        arena->free = g_malloc0(arena->room);
+        arena->chunks = g_slist_prepend(arena->chunks, arena->free);
+        arena->chunk_size = MIN(2 * arena->chunk_size, LARGEST_CHUNK);
+    }
+    void *memory = arena->free;
+    arena->free += size;
+    arena->room -= size;
+    return memory;
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size)
+{
+    void *copy = arena_alloc(arena, size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return arena_copy(arena, text, strlen(text) + 1);
+}
+
+void *arena_adopt(Arena *arena, void *object, GDestroyNotify release)
+{
+    Adopted *item = ARENA_NEW(arena, Adopted, 1);
+    *item = (Adopted){arena->adopted, object, release};
+    arena->adopted = item;
+    return object;
+}
+
+GArray *arena_array(Arena *arena, size_t element_size)
+{
+    return arena_adopt(arena, g_array_new(FALSE, TRUE, element_size),
+                       (GDestroyNotify)g_array_unref);
+}

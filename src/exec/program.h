@@ -1,0 +1,42 @@
+// Programs: expressions made ready to be evaluated many times.
+//
+// A program is a pure function from an array of variables to an array of results. It starts as
+// bytecode, and becomes machine code if it proves busy; both give the same bits.
+#pragma once
+
+#include "expr/graph.h"
+
+// Turns the busy programs of one thread into machine code, in the background.
+typedef struct Compiler Compiler;
+
+Compiler *compiler_new(void);
+void compiler_free(Compiler *compiler); // after its programs
+
+typedef struct Program Program;
+
+typedef struct {
+    const Graph *graph; // borrowed for the call; without OP_PRE and OP_SAMPLE
+    const Expr *outputs;
+    int count;
+    const int *places; // [count] where in `out` each result goes; NULL for 0, 1, 2, ...
+    bool fuse;         // a product that only a sum reads may become a fused multiply-add
+} ProgramSpec;
+
+// With no compiler, it stays bytecode.
+Program *program_new(Compiler *compiler, ProgramSpec spec);
+void program_free(Program *program);
+
+// Variable i is in[i]. `out` may overlap `in`: all is read as it was before the call.
+// Allocates nothing. The roots of a block that cannot be solved are NaN.
+void program_run(Program *program, const double *in, double *out);
+
+// The same as `times` calls of program_run(program, memory, memory).
+void program_repeat(Program *program, double *memory, int64_t times);
+
+// Bounds on the results, for variables within `in`. The program has no blocks.
+void program_bound(Program *program, const Interval *in, Interval *out);
+
+typedef enum { BLOCK_SOLVED, BLOCK_SINGULAR, BLOCK_DIVERGED } BlockOutcome;
+
+// What went wrong in the latest run, if anything, and the graph's first block where it did.
+BlockOutcome program_outcome(const Program *program, int *block);
