@@ -161,15 +161,15 @@ typedef struct {
     const char *name; // of the model
     Span span;
     ClassKind kind;
-    int self;             // its ROLE_SELF
-    GArray *variables;    // int: its own, in the order of the trace's columns
-    GArray *parameters;   // int: those of them that are parameters, in the order they are given
-    GArray *bindings;     // int: its ROLE_BOUND roles, by index
-    GArray *equations;    // Equation
+    int self;              // its ROLE_SELF
+    GArray *variables;     // int: its own, in the order of the trace's columns
+    GArray *parameters;    // int: those of them that are parameters, in the order they are given
+    GArray *bindings;      // int: its ROLE_BOUND roles, by index
+    GArray *equations;     // Equation
     GArray *contributions; // Contribution
-    GArray *clauses;      // Clause, in the order in which they fire
-    GPtrArray *drawings;  // Drawing
-    Body body;            // root and member: run at birth, to fill its tables. Visit: ACTION_EACH's
+    GArray *clauses;       // Clause, in the order in which they fire
+    GPtrArray *drawings;   // Drawing
+    Body body; // root and member: run at birth, to fill its tables. Visit: ACTION_EACH's
 
     // A loop or visit belongs to an instance of class `owner`, and binds one member of `over`, or
     // two: each pair, the elder first. It takes only members of its bindings' classes.
@@ -180,11 +180,12 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Graph *graph;
-    GArray *variables;  // Variable
-    GArray *roles;      // Role
-    GArray *tables;     // Table
-    GPtrArray *classes; // Class; an owner comes before its loops
-    GPtrArray *texts;   // const char: the texts that values of TYPE_TEXT are indices of
+    GArray *variables;        // Variable
+    GArray *roles;            // Role
+    GArray *tables;           // Table
+    GPtrArray *classes;       // Class; an owner comes before its loops
+    GPtrArray *texts;         // const char: the texts that values of TYPE_TEXT are indices of
+    GHashTable *text_indices; // int, by text
     int scale_count;
     Settings settings; // the defaults, under the model's `settings`
 } Flat;
@@ -196,7 +197,8 @@ void flat_free(Flat *flat);
 // Adds a class and its own role, and returns the index of the class.
 int flat_add_class(Flat *flat, ClassKind kind, const char *name, Span span);
 
-// Adds a variable to `class`, and returns its index. It has no derivative and no start value.
+// Adds a variable to `class` (and to its parameters, if it is one), and returns its index. It has
+// no derivative and no start value. The name is borrowed.
 int flat_add_variable(Flat *flat, int class, VariableKind kind, const char *name, Span span);
 
 // The index of a text, which is added if it is new.

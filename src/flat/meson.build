@@ -1,0 +1,1 @@
+library_sources += files('drawing.c', 'flat.c', 'settings.c')

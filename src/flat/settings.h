@@ -1,6 +1,8 @@
 // The options of a run: one table serves `settings`, `simulate` and the command line.
 #pragma once
 
+#include "base/diagnostics.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -28,3 +30,31 @@ typedef struct {
 } Settings;
 
 Settings settings_default(void);
+
+typedef struct {
+    const char *name;        // "until"
+    const char *placeholder; // for its value in a usage line: "T"
+    const char *help;
+    const char *const *words; // what it may be, ending in NULL; or NULL if it is a number
+} SettingInfo;
+
+enum { SETTING_COUNT = 9 };
+extern const SettingInfo SETTINGS[SETTING_COUNT];
+
+// The entry of that name, or NULL.
+const SettingInfo *settings_find(const char *name);
+
+// Each is false, with an error at `span`, if there is no such option or it cannot have that value.
+bool settings_set_number(Settings *settings, const char *name, double number, Span span,
+                         Diagnostics *diagnostics);
+bool settings_set_word(Settings *settings, const char *name, const char *word, Span span,
+                       Diagnostics *diagnostics);
+// Takes a number or a word as it is typed on a command line.
+bool settings_parse(Settings *settings, const char *name, const char *text, Span span,
+                    Diagnostics *diagnostics);
+
+// Whether the options agree with each other. To be asked once all of them are set.
+bool settings_check(const Settings *settings, Span span, Diagnostics *diagnostics);
+
+// The interval between rows.
+double settings_interval(const Settings *settings);

@@ -1,0 +1,44 @@
+// From a model and its arguments to a flat model and the numbers for its parameters.
+#pragma once
+
+#include "eval/builtin.h"
+#include "flat/flat.h"
+
+// A parameter as the model declares it.
+typedef struct {
+    const char *name;
+    Span span;
+    Value value;
+    Value choices; // the vector after `in`, or NOTHING
+    bool ranged;   // that is a range: any number from `low` to `high` will do
+    double low;
+    double high;
+    double step; // 0 for `a:b`
+} Parameter;
+
+// What a higher layer keeps with a flat model, such as its Run. It is freed before the model is.
+typedef struct {
+    void *data;
+    GDestroyNotify free;
+} Attachment;
+
+typedef struct {
+    Value self; // in the pool; while it is retained, all of this stays valid
+    const char *name;
+    const Flat *flat;
+    const double *parameters; // for those of the root class
+    const Parameter *declared;
+    int declared_count;
+    Attachment *attachment; // the same for all setups that share `flat`; empty at first
+} Setup;
+
+// `model(arguments)`, where `model` may be such a call already: later arguments replace earlier
+// ones. FAILURE, with an error, if they do not suit the model.
+Value model_call(Session *session, Value model, const Arguments *arguments);
+
+// Elaborates a model or a call of one, or finds it among the latest few: calls that differ only in
+// numbers that do not decide the model's shape share one flat model. NULL on an error.
+const Setup *model_setup(Session *session, Value model, Span span);
+
+// Whether every parameter of the model has a value.
+bool model_is_complete(Value model);

@@ -1,0 +1,84 @@
+#include "flat/flat.h"
+
+static GPtrArray *pointer_array(Arena *arena)
+{
+    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+Flat *flat_new(void)
+{
+    Arena *arena = arena_new();
+    Flat *flat = ARENA_NEW(arena, Flat, 1);
+    *flat = (Flat){
+        .arena = arena,
+        .graph = arena_adopt(arena, graph_new(NULL), (GDestroyNotify)graph_free),
+        .variables = arena_array(arena, sizeof(Variable)),
+        .roles = arena_array(arena, sizeof(Role)),
+        .tables = arena_array(arena, sizeof(Table)),
+        .classes = pointer_array(arena),
+        .texts = pointer_array(arena),
+        .text_indices = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                    (GDestroyNotify)g_hash_table_unref),
+        .settings = settings_default(),
+    };
+    flat_add_class(flat, CLASS_ROOT, "", (Span){0});
+    flat_add_variable(flat, ROOT_CLASS, VARIABLE_TIME, "time", (Span){0});
+    return flat;
+}
+
+void flat_free(Flat *flat)
+{
+    if (flat) {
+        arena_free(flat->arena);
+    }
+}
+
+int flat_add_class(Flat *flat, ClassKind kind, const char *name, Span span)
+{
+    int index = LENGTH(flat->classes);
+    Class *class = ARENA_NEW(flat->arena, Class, 1);
+    *class = (Class){
+        .name = name,
+        .span = span,
+        .kind = kind,
+        .self = APPEND(flat->roles, Role, .kind = ROLE_SELF, .class = index, .user = index,
+                       .index = NONE, .table = NONE, .via = NONE, .inner = NONE),
+        .variables = arena_array(flat->arena, sizeof(int)),
+        .parameters = arena_array(flat->arena, sizeof(int)),
+        .bindings = arena_array(flat->arena, sizeof(int)),
+        .equations = arena_array(flat->arena, sizeof(Equation)),
+        .contributions = arena_array(flat->arena, sizeof(Contribution)),
+        .clauses = arena_array(flat->arena, sizeof(Clause)),
+        .drawings = pointer_array(flat->arena),
+        .owner = NONE,
+        .over = {NONE, NONE},
+    };
+    g_ptr_array_add(flat->classes, class);
+    return index;
+}
+
+int flat_add_variable(Flat *flat, int class, VariableKind kind, const char *name, Span span)
+{
+    Class *owner = flat_class(flat, class);
+    int index = LENGTH(flat->variables);
+    PUSH(flat->variables, Variable, .name = name, .span = span, .kind = kind, .role = owner->self,
+         .origin = index, .derivative = NONE, .start = NONE);
+    g_array_append_val(owner->variables, index);
+    if (kind == VARIABLE_PARAMETER) {
+        g_array_append_val(owner->parameters, index);
+    }
+    return index;
+}
+
+int flat_text(Flat *flat, const char *text)
+{
+    const int *known = g_hash_table_lookup(flat->text_indices, text);
+    if (known) {
+        return *known;
+    }
+    int index = LENGTH(flat->texts);
+    char *copy = arena_printf(flat->arena, "%s", text);
+    g_ptr_array_add(flat->texts, copy);
+    g_hash_table_insert(flat->text_indices, copy, arena_copy(flat->arena, &index, sizeof index));
+    return index;
+}
