@@ -29,14 +29,15 @@ typedef struct {
 // Equations that must be solved together. Their unknowns are the block's OP_ROOT nodes.
 typedef struct {
     int size;
-    Expr *residuals; // [size] zero at the solution; they read the block's own roots
-    Expr *guesses;   // [size] where Newton starts; they do not. Unused if `linear`
-    bool linear;     // the Jacobian does not read the block's own roots
+    const Expr *roots; // [size]
+    Expr *residuals;   // [size] zero at the solution; they read the block's own roots
+    Expr *guesses;     // [size] where Newton starts; they do not. Unused if `linear`
+    bool linear;       // the Jacobian does not read the block's own roots
     // The Jacobian of the residuals by the roots, in compressed columns.
     int *column_starts; // [size + 1]
     int *rows;          // [column_starts[size]]
     Expr *entries;      // [column_starts[size]]
-    int origin;         // the block that this one was derived from, with the same pattern, or itself
+    int origin; // the block that this one was derived from, with the same pattern, or itself
 } Block;
 
 typedef struct {

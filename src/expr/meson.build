@@ -1,0 +1,2 @@
+library_sources += files('derive.c', 'graph.c', 'interval.c', 'op.c', 'print.c', 'walk.c')
+    library_dependencies += dependency('sleef')

@@ -13,11 +13,19 @@ int node_map_get(const NodeMap *map, Expr expr);
 void node_map_set(NodeMap *map, Expr expr, int value);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeMap, node_map_free)
 
+// A node's result, from those of its operands. Never NONE.
+typedef int Visitor(void *context, Expr expr, const int *operands);
+
+// Visits the nodes under `expr` that have no result in `done`, operands first, and enters theirs.
+// Returns that of `expr`. A visitor may start other walks with the same map.
+int expr_walk(const Graph *graph, Expr expr, NodeMap *done, Visitor *visit, void *context);
+
 // Appends to `order` (Expr) the nodes under `expr` that are not in `seen`, operands first, and
 // enters their places in `order` there. Roots of blocks are leaves.
 void expr_collect(const Graph *graph, Expr expr, NodeMap *seen, GArray *order);
 
-// The same through blocks: a block's roots come first, then its residuals, guesses and entries.
+// The same through blocks: a block's roots come together, and somewhere after them its
+// residuals, guesses and entries.
 void expr_collect_deep(const Graph *graph, Expr expr, NodeMap *seen, GArray *order);
 
 typedef struct Rewriter Rewriter;
@@ -32,7 +40,7 @@ struct Rewriter {
     RewriteRule *rule; // may be NULL
     void *context;
     NodeMap *done;     // the caller's; what is entered beforehand is a substitution
-    bool enter_blocks; // a block that reads something rewritten is copied, and its roots with it
+    bool enter_blocks; // blocks are rewritten into copies; else their roots are leaves
 };
 
 Expr rewrite(Rewriter *rewriter, Expr expr);

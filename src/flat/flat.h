@@ -135,6 +135,9 @@ typedef struct {
 typedef enum {
     CLAUSE_WHEN,   // fires when `active and condition` turns true
     CLAUSE_ASSERT, // fires if `active and condition` holds once an instant has settled
+    // At the start and at the end of each fixed step, all of these whose condition holds fire
+    // together, again and again until a round changes nothing.
+    CLAUSE_ROUND,
 } ClauseKind;
 
 typedef struct {
@@ -188,6 +191,7 @@ typedef struct {
     GHashTable *text_indices; // int, by text
     int scale_count;
     Settings settings; // the defaults, under the model's `settings`
+    bool exact_order;  // fixed steps round every product, as the equations are written
 } Flat;
 
 // A model with the root class, the root role and time.
