@@ -1,1 +1,8 @@
-library_sources += files('arena.c')
+library_sources += files(
+  'arena.c',
+  'decimal.cpp',
+  'diagnostics.c',
+  'number.c',
+  'source.c',
+  'suggest.c',
+)
