@@ -6,4 +6,5 @@ enum {
     MAX_NESTING = 1000,          // levels of a syntax tree; each operator of a chain is one
     MAX_FORMAT_DIGITS = 99,      // the width and the precision in a format
     MAX_MESSAGES = 20,           // errors shown at once, and warnings likewise
+    MAX_DIFFERENTIATIONS = 16,   // of one constraint
 };

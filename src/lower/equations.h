@@ -27,7 +27,7 @@ typedef struct {
     // themselves. The guess of the root that stands for unknown v is the expression of variable v:
     // the caller keeps the latest solution there.
     Expr *values;
-    int *order;        // [unknown_count] the unknowns, each after those that it needs
+    int *order; // [unknown_count] the unknowns, each after those that it needs
     int unknown_count;
     int *equation_of;  // [variables] the equation that is matched to an unknown, else NONE
     int *component_of; // [variables] the same for unknowns that are solved together, else NONE
