@@ -53,6 +53,15 @@ typedef enum {
     TREE_IMPORT,    // NAME, for the standard library, or STRING, for a path
     TREE_PARAMETER, // default?, bounds?; `text`. Also a name under `unknown`, with its guess
 
+    // Only in Acumen's files; acumen/parse.h says how those use the other kinds.
+    TREE_INTEGER,    // `number`
+    TREE_PARTIAL,    // operand, variable
+    TREE_HAS_FIELD,  // operand; `text`
+    TREE_LET,        // value, body; `text`
+    TREE_ASSIGNMENT, // target, next value
+    TREE_MOVE,       // object, new parent
+    TREE_HYPOTHESIS, // condition; `text` is the label or NULL
+
     TREE_LIST, // item...
 } TreeKind;
 
