@@ -1,0 +1,17 @@
+# Each is tests/unit/NAME.c.
+unit_tests = [
+  'base',
+  'equations',
+  'syntax',
+]
+
+foreach name : unit_tests
+  executable('unit_' + name, 'unit' / name + '.c', dependencies: core_dependency)
+endforeach
+
+test(
+  'all',
+  find_program('run.py'),
+  args: ['--build', meson.project_build_root()],
+  timeout: 1800,
+)

@@ -23,6 +23,11 @@ Tree *build_list(Parser *parser, Tree *list, Span span, Tree *item)
 
 Tree *build_call(Parser *parser, Span span, Tree *callee, const Tree *arguments)
 {
+    if (callee->kind == TREE_NUMBER) {
+        parser->errors++;
+        diagnostics_error(parser->diagnostics, callee->span, "a number cannot be called");
+        diagnostics_hint(parser->diagnostics, "a product needs its sign, as in `2 * (a + b)`");
+    }
     Tree *call = TREE_NEW(parser->arena, TREE_CALL, span, callee);
     for (int i = 0; i < arguments->count; i++) {
         tree_append(parser->arena, call, arguments->items[i]);

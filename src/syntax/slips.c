@@ -345,9 +345,6 @@ static const char *sign_hint(const Site *site)
     if (site->bracket && site->bracket->kind == TOKEN_OPEN_HOLE) {
         return "a hole is `{x}` or, with a format, `{x:.3f}`. Write `{{` for a brace";
     }
-    if (before == TOKEN_COLON && expects(site, TOKEN_NUMBER)) {
-        return "`:` makes a range. A block opens with `then` or `do`, or with nothing";
-    }
     return NULL;
 }
 
@@ -406,6 +403,22 @@ static void add_hint(const Site *site)
                          before->leaf ? quote(site, before->span) : "...",
                          quote(site, token->span));
     }
+}
+
+// A colon at the end of the line that opens the innermost block, which was read as a range's.
+static const Token *opening_colon(const Site *site)
+{
+    const GArray *blocks = site->parser->blocks;
+    if (LENGTH(blocks) == 0) {
+        return NULL;
+    }
+    Span keyword = ITEMS(blocks, Span)[LENGTH(blocks) - 1];
+    const char *line_end = strchrnul(keyword.source->text + keyword.start, '\n');
+    const Token *last = site->token;
+    while (keyword.source->text + last->span.start > line_end) {
+        last--;
+    }
+    return last->kind == TOKEN_COLON ? last : NULL;
 }
 
 static void report_unexpected(const Site *site)
@@ -479,6 +492,12 @@ void slips_report(Parser *parser, const Expected *expected)
     } else if (lacks_bracket(&site)) {
         diagnostics_error(site.out, site.bracket->span, "this `%s` is never closed",
                           quote(&site, site.bracket->span));
+    } else if (opening_colon(&site)) {
+        diagnostics_error(site.out, opening_colon(&site)->span,
+                          "a block does not open with a colon");
+        diagnostics_hint(site.out, "write `then` or `do`, or nothing after a model or a function, "
+                                   "and close the block with `end`");
+        parser->halted = true;
     } else if (lacks_end(&site)) {
         report_missing_end(&site);
         parser->halted = true;

@@ -1,0 +1,1 @@
+"""The kinds of test that tests/run.py knows how to run."""
