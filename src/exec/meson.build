@@ -1,0 +1,15 @@
+library_sources += files(
+  'assemble.c',
+  'blocks.c',
+  'bound.c',
+  'cache.c',
+  'compiler.c',
+  'emit.c',
+  'interpret.c',
+  'loops.c',
+  'lu.c',
+  'newton.c',
+  'program.c',
+  'tape.c',
+)
+library_dependencies += [cc.find_library('klu'), cc.find_library('dl', required: false)]

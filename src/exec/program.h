@@ -6,7 +6,8 @@
 
 #include "expr/graph.h"
 
-// Turns the busy programs of one thread into machine code, in the background.
+// Turns the busy programs of one thread into machine code, in the background. For tests, the
+// environment variable HYB_TIER forces `bytecode`, or `native`: build at the first run, and wait.
 typedef struct Compiler Compiler;
 
 Compiler *compiler_new(void);
@@ -22,12 +23,13 @@ typedef struct {
     bool fuse;         // a product that only a sum reads may become a fused multiply-add
 } ProgramSpec;
 
-// With no compiler, it stays bytecode.
+// With no compiler, it stays bytecode, and making it takes time in proportion to the whole graph.
+// A large program finds its loops best, and stores fastest, if like outputs are listed together.
 Program *program_new(Compiler *compiler, ProgramSpec spec);
 void program_free(Program *program);
 
 // Variable i is in[i]. `out` may overlap `in`: all is read as it was before the call.
-// Allocates nothing. The roots of a block that cannot be solved are NaN.
+// The roots of a block that cannot be solved are NaN.
 void program_run(Program *program, const double *in, double *out);
 
 // The same as `times` calls of program_run(program, memory, memory).
@@ -35,6 +37,8 @@ void program_repeat(Program *program, double *memory, int64_t times);
 
 // Bounds on the results, for variables within `in`. The program has no blocks.
 void program_bound(Program *program, const Interval *in, Interval *out);
+
+bool program_is_native(const Program *program);
 
 typedef enum { BLOCK_SOLVED, BLOCK_SINGULAR, BLOCK_DIVERGED } BlockOutcome;
 

@@ -1,0 +1,230 @@
+#include "exec/emit.h"
+
+#include <string.h>
+
+bool emit_is_whole(const Code *code)
+{
+    int64_t copies = 0;
+    bool plain =
+        code->stage_count == 0 || (code->stage_count == 1 && code->stages[0].kind == STAGE_SCALAR);
+    for (int k = 0; plain && k < code->loads.count + code->stores.count; k++) {
+        copies += code->moves[k].count;
+    }
+    return plain && copies <= LONGEST_STAGE;
+}
+
+void emit_prelude(GString *out)
+{
+    g_string_append(out, "typedef struct { const char *ops; const double *data; } Host;\n"
+                         "typedef double (*Value)(double, double, double, const double *);\n"
+                         "#define BITS(n) ((union { unsigned long long u; double d; }){n}).d\n");
+    for (int op = 0; op < OP_COUNT; op++) {
+        g_string_append_printf(out, "#define op%d(a, b, c) ", op);
+        if (OPS[op].code) {
+            g_string_append_printf(out, "%s\n", OPS[op].code);
+        } else {
+            g_string_append_printf(out, "(*(Value *)(host.ops + %zu))(a, b, c, host.data)\n",
+                                   op * sizeof(OpInfo) + offsetof(OpInfo, value));
+        }
+    }
+    g_string_append_printf(out, "#define op%d(a, b, c) op%d(a, b, -c)\n", OP_FMS, OP_FMA);
+    g_string_append_printf(out, "#define op%d(a, b, c) op%d(-a, b, c)\n", OP_FNMA, OP_FMA);
+}
+
+// Text is written for every lookup in the cache, where printf would take most of the time.
+static void put(GString *out, const char *before, int number, const char *after)
+{
+    char digits[12];
+    char *start = digits + sizeof digits;
+    do {
+        *--start = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    g_string_append(out, before);
+    g_string_append_len(out, start, digits + sizeof digits - start);
+    g_string_append(out, after);
+}
+
+typedef struct {
+    GString *out;
+    const Code *code;
+    bool whole;  // variables are locals, not registers
+    int first;   // the first instruction of the present function
+    int *writer; // [registers] the instruction that wrote each last, or NONE
+} Emitter;
+
+static void put_register(const Emitter *emitter, int reg)
+{
+    if (reg == 0) {
+        g_string_append_c(emitter->out, '0');
+    } else if (reg < emitter->code->constant_count) {
+        uint64_t bits;
+        memcpy(&bits, &emitter->code->registers[reg], sizeof bits);
+        g_string_append_printf(emitter->out, "BITS(0x%" G_GINT64_MODIFIER "x)", bits);
+    } else if (emitter->writer[reg] >= emitter->first) {
+        put(emitter->out, "t", emitter->writer[reg], "");
+    } else {
+        put(emitter->out, emitter->whole ? "v" : "r[", reg, emitter->whole ? "" : "]");
+    }
+}
+
+static void put_instruction(Emitter *emitter, int index)
+{
+    const Instruction *instruction = &emitter->code->instructions[index];
+    put(emitter->out, "double t", index, " = ");
+    put(emitter->out, "op", instruction->op, "(");
+    for (int k = 0; k < 3; k++) {
+        put_register(emitter, instruction->operands[k]);
+        g_string_append(emitter->out, k < 2 ? ", " : ");\n");
+    }
+    emitter->writer[instruction->result] = index;
+}
+
+// The instruction of the stage that writes each register last; others are left as they are.
+static void find_last_writers(const Code *code, const Stage *stage, int *last)
+{
+    for (int i = stage->first; i < stage->first + stage->count; i++) {
+        last[code->instructions[i].result] = i;
+    }
+}
+
+static void emit_stages(Emitter *emitter, int *last)
+{
+    const Code *code = emitter->code;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int number = 0; number < code->stage_count; number++) {
+        const Stage *stage = &code->stages[number];
+        if (stage->kind != STAGE_SCALAR) {
+            continue;
+        }
+        put(names, "NAME(s", number, "), ");
+        put(emitter->out, "static void NAME(s", number, ")(double *r, Host host) {\n");
+        emitter->first = stage->first;
+        find_last_writers(code, stage, last);
+        for (int i = stage->first; i < stage->first + stage->count; i++) {
+            put_instruction(emitter, i);
+            if (last[code->instructions[i].result] == i) {
+                put(emitter->out, "r[", code->instructions[i].result, "] = ");
+                put(emitter->out, "t", i, ";\n");
+            }
+        }
+        g_string_append(emitter->out, "}\n");
+    }
+    g_string_append_printf(emitter->out, "void *const ENTRY[] = {%s0};\n", names->str);
+}
+
+typedef struct {
+    int to;
+    int from;
+} Copy;
+
+static GArray *single_copies(const Code *code, Slice moves)
+{
+    GArray *copies = g_array_new(FALSE, FALSE, sizeof(Copy));
+    for (int k = moves.first; k < moves.first + moves.count; k++) {
+        Move move = code->moves[k];
+        for (int i = 0; i < move.count; i++) {
+            PUSH(copies, Copy, move.to + i * move.to_stride, move.from + i * move.from_stride);
+        }
+    }
+    return copies;
+}
+
+static void put_store(const Emitter *emitter, Copy store)
+{
+    put(emitter->out, "out[", store.to, "] = ");
+    put_register(emitter, store.from);
+    g_string_append(emitter->out, ";\n");
+}
+
+static int compare_readiness(const void *a, const void *b, void *last)
+{
+    return ((int *)last)[((const Copy *)a)->from] - ((int *)last)[((const Copy *)b)->from];
+}
+
+// Results are stored as soon as they are known, which frees the processor's registers.
+static void emit_once(Emitter *emitter, GArray *stores, int *last)
+{
+    g_array_sort_with_data(stores, compare_readiness, last);
+    int next = 0;
+    for (int i = 0; i < LENGTH(stores); i++) {
+        Copy store = ITEMS(stores, Copy)[i];
+        while (next <= last[store.from]) {
+            put_instruction(emitter, next++);
+        }
+        put_store(emitter, store);
+    }
+}
+
+// The state stays in locals from one run to the next.
+static void emit_repeated(Emitter *emitter, const GArray *loads, const GArray *stores)
+{
+    GString *out = emitter->out;
+    g_string_append(out, "for (;;) {\n");
+    for (int i = 0; i < emitter->code->instruction_count; i++) {
+        put_instruction(emitter, i);
+    }
+    g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
+    g_string_append(out, "if (__builtin_expect(--times == 0, 0)) {\n");
+    for (int i = 0; i < LENGTH(stores); i++) {
+        Copy store = ITEMS(stores, Copy)[i];
+        g_hash_table_insert(stored, GINT_TO_POINTER(store.to), GINT_TO_POINTER(store.from));
+        put_store(emitter, store);
+    }
+    g_string_append(out, "return;\n}\n");
+
+    g_autoptr(GString) updates = g_string_new(NULL);
+    for (int i = 0; i < LENGTH(loads); i++) {
+        Copy load = ITEMS(loads, Copy)[i];
+        int reg = GPOINTER_TO_INT(g_hash_table_lookup(stored, GINT_TO_POINTER(load.from)));
+        if (reg != 0) {
+            put(out, "double next", load.to, " = ");
+            put_register(emitter, reg);
+            g_string_append(out, ";\n");
+            put(updates, "v", load.to, " = ");
+            put(updates, "next", load.to, ";\n");
+        }
+    }
+    g_string_append_printf(out, "%s}\n", updates->str);
+}
+
+static void emit_whole(Emitter *emitter, int *last, bool repeating)
+{
+    const Code *code = emitter->code;
+    g_autoptr(GArray) loads = single_copies(code, code->loads);
+    g_autoptr(GArray) stores = single_copies(code, code->stores);
+    g_string_append(emitter->out, "static void NAME(run)(const double *in, double *out, Host host, "
+                                  "long long times) {\n");
+    for (int i = 0; i < LENGTH(loads); i++) {
+        put(emitter->out, "double v", ITEMS(loads, Copy)[i].to, " = ");
+        put(emitter->out, "in[", ITEMS(loads, Copy)[i].from, "];\n");
+    }
+    if (repeating) {
+        emit_repeated(emitter, loads, stores);
+    } else {
+        find_last_writers(code, &(Stage){.count = code->instruction_count}, last);
+        emit_once(emitter, stores, last);
+    }
+    g_string_append(emitter->out, "}\nvoid *const ENTRY[] = {NAME(run)};\n");
+}
+
+static int *no_writers(const Code *code)
+{
+    int *writers = g_new(int, code->register_count);
+    for (int i = 0; i < code->register_count; i++) {
+        writers[i] = NONE;
+    }
+    return writers;
+}
+
+void emit_code(GString *out, const Code *code, bool repeating)
+{
+    g_autofree int *writer = no_writers(code);
+    g_autofree int *last = no_writers(code);
+    Emitter emitter = {.out = out, .code = code, .whole = emit_is_whole(code), .writer = writer};
+    if (emitter.whole) {
+        emit_whole(&emitter, last, repeating);
+    } else {
+        emit_stages(&emitter, last);
+    }
+}

@@ -1,0 +1,18 @@
+// Bytecode as C. Only numbers and the spellings of the table of operations go into it.
+#pragma once
+
+#include "exec/code.h"
+
+// A whole program. If it was written for repeating, it runs `times` times, and each run reads what
+// the one before would have left in `in`, were that `out`.
+typedef void NativeProgram(const double *in, double *out, Host host, int64_t times);
+
+// Whether the code is written as one NativeProgram, or as a NativeStage for each scalar stage.
+bool emit_is_whole(const Code *code);
+
+// What any file of programs starts with.
+void emit_prelude(GString *out);
+
+// Defines ENTRY as an array of the functions. The caller defines that macro, and NAME(x), which
+// makes a name unique in the file.
+void emit_code(GString *out, const Code *code, bool repeating);

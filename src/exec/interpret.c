@@ -1,0 +1,160 @@
+#include "exec/interpret.h"
+
+#include "base/clones.h"
+
+#include <math.h>
+#include <string.h>
+
+// What the clones call must be inlined, to be built for their processor.
+#define INLINE static inline __attribute__((always_inline))
+
+// The operations that are too cheap for a call through the table, in A, B and C.
+#define CHEAP_OPERATIONS(X)                                                                        \
+    X(OP_NEG, -A)                                                                                  \
+    X(OP_ADD, A + B)                                                                               \
+    X(OP_SUB, A - B)                                                                               \
+    X(OP_MUL, (A * B))                                                                             \
+    X(OP_DIV, A / B)                                                                               \
+    X(OP_FMA, fma(A, B, C))                                                                        \
+    X(OP_FMS, fma(A, B, -C))                                                                       \
+    X(OP_FNMA, fma(-A, B, C))                                                                      \
+    X(OP_SQRT, sqrt(A))                                                                            \
+    X(OP_ABS, fabs(A))                                                                             \
+    X(OP_LESS, A < B ? 1.0 : 0.0)                                                                  \
+    X(OP_SELECT, choose(A, B, C))
+
+INLINE double choose(double condition, double then, double otherwise)
+{
+    return condition != 0 ? then : otherwise;
+}
+
+INLINE void run_scalar(const Instruction *at, int count, double *r, const double *data)
+{
+#define A r[at->a]
+#define B r[at->b]
+#define C r[at->c]
+#define SCALAR_CASE(op, value)                                                                     \
+    case op:                                                                                       \
+        r[at->result] = value;                                                                     \
+        break;
+    for (const Instruction *end = at + count; at < end; at++) {
+        switch (at->op) {
+            CHEAP_OPERATIONS(SCALAR_CASE)
+        default:
+            r[at->result] = OPS[at->op].value(A, B, C, data);
+        }
+    }
+#undef A
+#undef B
+#undef C
+}
+
+// Cheap operations take a whole strip, whatever lies past the `count` lanes that matter.
+INLINE void run_strip(int op, double *restrict result, const double *a, const double *b,
+                      const double *c, int count, const double *data)
+{
+#define A a[i]
+#define B b[i]
+#define C c[i]
+#define STRIP_CASE(op, value)                                                                      \
+    case op:                                                                                       \
+        _Pragma("GCC unroll 8") for (int i = 0; i < STRIP; i++)                                    \
+        {                                                                                          \
+            result[i] = value;                                                                     \
+        }                                                                                          \
+        break;
+    switch (op) {
+        CHEAP_OPERATIONS(STRIP_CASE)
+    default:
+        for (int i = 0; i < count; i++) {
+            result[i] = OPS[op].value(A, B, C, data);
+        }
+    }
+#undef A
+#undef B
+#undef C
+}
+
+// Sums a chain of products in the processor's registers, and returns its last instruction.
+INLINE const Instruction *run_chain(const Instruction *at, double *r, int lane)
+{
+    double sum[STRIP];
+    const double *c = r + operand_at(at, 2, lane);
+#pragma GCC unroll 8
+    for (int i = 0; i < STRIP; i++) {
+        sum[i] = c[i];
+    }
+    for (;; at++) {
+        const double *a = r + operand_at(at, 0, lane);
+        const double *b = r + operand_at(at, 1, lane);
+        if (at->op == OP_FMA) {
+#pragma GCC unroll 8
+            for (int i = 0; i < STRIP; i++) {
+                sum[i] = fma(a[i], b[i], sum[i]);
+            }
+        } else {
+#pragma GCC unroll 8
+            for (int i = 0; i < STRIP; i++) {
+                sum[i] = fma(-a[i], b[i], sum[i]);
+            }
+        }
+        if (!at->chained) {
+            break;
+        }
+    }
+    double *result = r + result_at(at, lane);
+#pragma GCC unroll 8
+    for (int i = 0; i < STRIP; i++) {
+        result[i] = sum[i];
+    }
+    return at;
+}
+
+HOT_CLONES static void run_loop(const Instruction *first, const Stage *stage, double *r,
+                                const double *data)
+{
+    const Instruction *end = first + stage->count;
+    for (int lane = 0; lane < stage->lanes; lane += STRIP) {
+        for (const Instruction *at = first; at < end; at++) {
+            if (at->chained) {
+                at = run_chain(at, r, lane);
+                continue;
+            }
+            run_strip(at->op, r + result_at(at, lane), r + operand_at(at, 0, lane),
+                      r + operand_at(at, 1, lane), r + operand_at(at, 2, lane),
+                      MIN(STRIP, stage->lanes - lane), data);
+        }
+    }
+}
+
+void interpret_moves(const Code *code, Slice moves, double *to, const double *from)
+{
+    for (int k = moves.first; k < moves.first + moves.count; k++) {
+        Move move = code->moves[k];
+        if (move.count >= 16 && move.to_stride == 1 && move.from_stride == 1) {
+            memcpy(to + move.to, from + move.from, sizeof(double) * move.count);
+            continue;
+        }
+        for (ptrdiff_t i = 0; i < move.count; i++) {
+            to[move.to + i * move.to_stride] = from[move.from + i * move.from_stride];
+        }
+    }
+}
+
+HOT_CLONES const Stage *interpret_stages(const Code *code, const Stage *stage, const Stage *end,
+                                         Host host)
+{
+    double *r = code->registers;
+    for (; stage < end && stage->kind != STAGE_SOLVE; stage++) {
+        if (stage->native) {
+            stage->native(r, host);
+        } else if (stage->kind == STAGE_SCALAR) {
+            run_scalar(&code->instructions[stage->first], stage->count, r, host.data);
+        } else if (stage->kind == STAGE_LOOP) {
+            run_loop(&code->instructions[stage->first], stage, r, host.data);
+        } else {
+            interpret_moves(code, (Slice){stage->first, stage->count}, r, r);
+        }
+    }
+    return stage;
+}
