@@ -1,7 +1,9 @@
 # Each is tests/unit/NAME.c.
 unit_tests = [
   'base',
+  'blocks',
   'equations',
+  'program',
   'syntax',
 ]
 

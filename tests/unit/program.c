@@ -9,13 +9,17 @@
 enum { VARIABLES = 200 };
 
 static const Op RANDOM_OPS[] = {
-    OP_ADD, OP_ADD, OP_ADD,  OP_SUB,  OP_SUB, OP_MUL,   OP_MUL,      OP_MUL,   OP_MUL,  OP_FMA,
-    OP_FMA, OP_DIV, OP_NEG,  OP_SQRT, OP_ABS, OP_SIN,   OP_TANH,     OP_ATAN2, OP_SIGN, OP_FLOOR,
-    OP_MIN, OP_MAX, OP_LESS, OP_MOD,  OP_EXP, OP_EQUAL, OP_QUOTIENT, OP_SELECT};
+    OP_ADD,  OP_ADD, OP_ADD,   OP_SUB,      OP_SUB,    OP_MUL,  OP_MUL,  OP_MUL,   OP_MUL, OP_FMA,
+    OP_FMA,  OP_DIV, OP_NEG,   OP_ABS,      OP_SIN,    OP_TANH, OP_SIGN, OP_FLOOR, OP_MIN, OP_MAX,
+    OP_LESS, OP_EXP, OP_EQUAL, OP_QUOTIENT, OP_SELECT, OP_SQRT, OP_MOD,  OP_ATAN2};
+
+// Bounds say nothing of a NaN or of the sign of a zero, which the last three bring about or show.
+enum { ALL_OPS = G_N_ELEMENTS(RANDOM_OPS), BOUNDED_OPS = ALL_OPS - 3 };
 
 typedef struct {
     Graph *graph;
     GArray *outputs; // Expr
+    int op_count;
 } Sample;
 
 static Expr pick(GRand *random, const GArray *pool)
@@ -40,15 +44,13 @@ static void add_lane(Sample sample, guint32 seed, int size, int lane)
     const double ys[] = {3, 1, 4};
     PUSH(pool, Expr, expr_lookup(graph, xs, ys, 3, expr_var(graph, lane)));
     for (int i = 0; i < size; i++) {
-        Op op = RANDOM_OPS[g_rand_int_range(random, 0, G_N_ELEMENTS(RANDOM_OPS))];
+        Op op = RANDOM_OPS[g_rand_int_range(random, 0, sample.op_count)];
         Expr operands[3] = {NONE, NONE, NONE};
         for (int k = 0; k < OPS[op].arity; k++) {
             operands[k] = pick(random, pool);
         }
         if (op == OP_SELECT) {
             operands[0] = expr_less(graph, operands[0], ONE);
-        } else if (op == OP_SQRT) {
-            operands[0] = expr_abs(graph, operands[0]); // bounds do not hold past a NaN
         }
         Expr expr = expr_op(graph, op, operands[0], operands[1], operands[2]);
         for (int terms = g_rand_int_range(random, -30, 6); terms > 0; terms--) {
@@ -63,9 +65,9 @@ static void add_lane(Sample sample, guint32 seed, int size, int lane)
     }
 }
 
-static Sample sample_new(guint32 seed, int size, int lanes)
+static Sample sample_new(guint32 seed, int size, int lanes, int op_count)
 {
-    Sample sample = {graph_new(NULL), g_array_new(FALSE, FALSE, sizeof(Expr))};
+    Sample sample = {graph_new(NULL), g_array_new(FALSE, FALSE, sizeof(Expr)), op_count};
     for (int lane = 0; lane < lanes; lane++) {
         add_lane(sample, seed, size, lane);
     }
@@ -113,7 +115,7 @@ static Compiler *compiler_for(const char *tier)
 static void test_bytecode(void)
 {
     for (guint32 seed = 0; seed < 120; seed++) {
-        Sample sample = sample_new(seed, 1 + (int)seed, seed % 3 ? 1 : 17 + (int)seed);
+        Sample sample = sample_new(seed, 1 + (int)seed, seed % 3 ? 1 : 17 + (int)seed, ALL_OPS);
         ProgramSpec spec = spec_of(sample, false);
         Program *program = program_new(NULL, spec);
         for (guint32 round = 0; round < 2; round++) {
@@ -163,7 +165,7 @@ static void test_fused_loops(void)
 static void test_bounds(void)
 {
     for (guint32 seed = 0; seed < 60; seed++) {
-        Sample sample = sample_new(seed, 5 + (int)seed, seed % 3 ? 1 : 50);
+        Sample sample = sample_new(seed, 5 + (int)seed, seed % 3 ? 1 : 50, BOUNDED_OPS);
         ProgramSpec spec = spec_of(sample, seed % 2);
         Program *program = program_new(NULL, spec);
         g_autofree double *memory = memory_new(seed, spec.count);
@@ -207,7 +209,7 @@ static void test_native(void)
     Sample samples[COUNT];
     Program *programs[COUNT];
     for (int i = 0; i < COUNT; i++) {
-        samples[i] = i == 0 ? sample_new(0, 200, 15) : sample_new(i, 10 * i, 1);
+        samples[i] = i == 0 ? sample_new(0, 200, 15, ALL_OPS) : sample_new(i, 10 * i, 1, ALL_OPS);
         programs[i] = program_new(compiler, spec_of(samples[i], i % 2));
     }
     for (int i = 0; i < COUNT; i++) {
@@ -230,7 +232,7 @@ static void test_native(void)
 // Runs one small program, and tells whether it became machine code.
 static bool becomes_native(const char *tier, int times)
 {
-    Sample sample = sample_new(5, 20, 1);
+    Sample sample = sample_new(5, 20, 1, ALL_OPS);
     Compiler *compiler = compiler_for(tier);
     Program *program = program_new(compiler, spec_of(sample, true));
     assert_runs_as_bytecode(program, spec_of(sample, true), times);
@@ -325,7 +327,7 @@ static void test_bounded_cache(void)
 
 static void *run_in_thread(void *compiler)
 {
-    Sample sample = sample_new(5, 20, 1);
+    Sample sample = sample_new(5, 20, 1, ALL_OPS);
     Program *program = program_new(compiler, spec_of(sample, true));
     assert_runs_as_bytecode(program, spec_of(sample, true), 2);
     g_assert_true(program_is_native(program));
