@@ -1,0 +1,275 @@
+#include "output/layout.h"
+
+#include "output/columns.h"
+#include "output/csv.h"
+
+// Some variables of one class, ready to be read. Members that show the same ones share it.
+typedef struct {
+    Probe *probe;
+    const int *variables;
+    int count;
+    bool has_text;
+    double values[];
+} Selection;
+
+// Neighbouring columns of one instance.
+typedef struct Group {
+    GList link; // in the layout's `groups`
+    struct Group *sibling; // another of the same instance
+    Instance *instance;
+    Selection *selection;
+    size_t first;
+} Group;
+
+struct Layout {
+    Run *run;
+    const Flat *flat;
+    const char *const *patterns;
+    int pattern_count;
+    bool *used;             // [pattern_count]
+    Sink *header;           // NULL before the start
+    GPtrArray *early;       // the members born before the start; NULL for one that has died
+    GHashTable *selections; // by the bytes of their variables
+    GHashTable *groups_of;  // an instance's latest group
+    GQueue groups;          // of the living, by column
+    size_t width;
+    GArray *chosen; // int: scratch
+    GString *name;  // scratch
+};
+
+static const char *const EVERYTHING[] = {"*", NULL};
+
+Layout *layout_new(Run *run, const Flat *flat, const char *const *patterns)
+{
+    Layout *layout = g_new0(Layout, 1);
+    layout->run = run;
+    layout->flat = flat;
+    layout->patterns = patterns ? patterns : EVERYTHING;
+    layout->pattern_count = (int)g_strv_length((char **)layout->patterns);
+    layout->used = g_new0(bool, layout->pattern_count);
+    layout->early = g_ptr_array_new();
+    layout->selections =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    layout->groups_of = g_hash_table_new(NULL, NULL);
+    layout->chosen = g_array_new(false, false, sizeof(int));
+    layout->name = g_string_new(NULL);
+    return layout;
+}
+
+void layout_free(Layout *layout)
+{
+    while (layout->groups.head) {
+        g_free(g_queue_pop_head_link(&layout->groups)->data);
+    }
+    g_free(layout->used);
+    g_ptr_array_unref(layout->early);
+    g_hash_table_unref(layout->selections);
+    g_hash_table_unref(layout->groups_of);
+    g_array_unref(layout->chosen);
+    g_string_free(layout->name, true);
+    g_free(layout);
+}
+
+static bool body_creates(Body body)
+{
+    for (int i = 0; i < body.count; i++) {
+        if (body.actions[i].kind == ACTION_CREATE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool creates_later(const Class *class)
+{
+    for (int i = 0; i < LENGTH(class->clauses); i++) {
+        if (body_creates(ITEMS(class->clauses, Clause)[i].body)) {
+            return true;
+        }
+    }
+    return class->kind == CLASS_VISIT && body_creates(class->body);
+}
+
+bool layout_can_grow(const Layout *layout)
+{
+    bool creates = false;
+    for (int i = 0; i < LENGTH(layout->flat->classes); i++) {
+        creates |= creates_later(flat_class(layout->flat, i));
+    }
+    for (int i = 0; creates && i < layout->pattern_count; i++) {
+        if (pattern_reaches_members(layout->patterns[i], layout->flat)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Selection *selection_of_chosen(Layout *layout)
+{
+    int count = LENGTH(layout->chosen);
+    g_autoptr(GBytes) key = g_bytes_new(layout->chosen->data, sizeof(int) * (size_t)count);
+    Selection *selection = g_hash_table_lookup(layout->selections, key);
+    if (selection) {
+        return selection;
+    }
+    selection = g_malloc0(sizeof(Selection) + sizeof(double) * (size_t)count);
+    selection->variables = g_bytes_get_data(key, NULL);
+    selection->count = count;
+    selection->probe = columns_probe(layout->run, layout->flat, selection->variables, count);
+    for (int i = 0; i < count; i++) {
+        ScalarType type = flat_variable(layout->flat, selection->variables[i])->type;
+        selection->has_text |= type == TYPE_TEXT;
+    }
+    g_hash_table_insert(layout->selections, g_steal_pointer(&key), selection);
+    return selection;
+}
+
+// Makes a group of the variables that have been chosen, if there are any.
+static void add_chosen(Layout *layout, Instance *instance)
+{
+    if (LENGTH(layout->chosen) == 0) {
+        return;
+    }
+    Group *group = g_new(Group, 1);
+    *group = (Group){{.data = group},
+                     g_hash_table_lookup(layout->groups_of, instance),
+                     instance,
+                     selection_of_chosen(layout),
+                     layout->width};
+    g_hash_table_insert(layout->groups_of, instance, group);
+    g_queue_push_tail_link(&layout->groups, &group->link);
+    layout->width += layout->chosen->len;
+    g_array_set_size(layout->chosen, 0);
+}
+
+// Whether that pattern is the first to select the name.
+static bool claims(Layout *layout, int pattern, const char *name)
+{
+    if (!pattern_selects(layout->patterns[pattern], name)) {
+        return false;
+    }
+    layout->used[pattern] = true;
+    for (int i = 0; i < pattern; i++) {
+        if (pattern_selects(layout->patterns[i], name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void choose(Layout *layout, Instance *instance, int pattern)
+{
+    const GArray *own = flat_class(layout->flat, instance_class(instance))->variables;
+    GString *name = g_string_truncate(layout->name, 0);
+    instance_append_name(layout->run, instance, name);
+    size_t prefix = name->len ? g_string_append_c(name, '.')->len : 0;
+    for (int i = 0; i < LENGTH(own); i++) {
+        const Variable *variable = flat_variable(layout->flat, ITEMS(own, int)[i]);
+        if (!variable->column || variable->kind == VARIABLE_TIME) {
+            continue;
+        }
+        g_string_append(g_string_truncate(name, prefix), variable->name);
+        if (claims(layout, pattern, name->str)) {
+            g_array_append_val(layout->chosen, ITEMS(own, int)[i]);
+            csv_append_text(g_string_append_c(sink_buffer(layout->header), ','), name->str);
+        }
+    }
+}
+
+void layout_born(Layout *layout, Instance *member)
+{
+    if (!layout->header) {
+        g_ptr_array_add(layout->early, member);
+        return;
+    }
+    for (int pattern = 0; pattern < layout->pattern_count; pattern++) {
+        choose(layout, member, pattern);
+    }
+    add_chosen(layout, member);
+    sink_spill(layout->header);
+}
+
+void layout_died(Layout *layout, Instance *member)
+{
+    guint index;
+    if (!layout->header && g_ptr_array_find(layout->early, member, &index)) {
+        layout->early->pdata[index] = NULL;
+    }
+    Group *group = g_hash_table_lookup(layout->groups_of, member);
+    g_hash_table_remove(layout->groups_of, member);
+    while (group) {
+        g_autofree Group *gone = group;
+        group = gone->sibling;
+        g_queue_unlink(&layout->groups, &gone->link);
+    }
+}
+
+void layout_start(Layout *layout, Sink *header)
+{
+    layout->header = header;
+    Instance *root = run_root(layout->run);
+    for (int pattern = 0; pattern < layout->pattern_count; pattern++) {
+        choose(layout, root, pattern);
+        if (!pattern_reaches_members(layout->patterns[pattern], layout->flat)) {
+            continue;
+        }
+        add_chosen(layout, root);
+        for (int i = 0; i < LENGTH(layout->early); i++) {
+            Instance *member = layout->early->pdata[i];
+            if (member) {
+                choose(layout, member, pattern);
+                add_chosen(layout, member);
+            }
+        }
+    }
+    add_chosen(layout, root);
+    g_ptr_array_set_size(layout->early, 0);
+}
+
+const char *layout_unused_pattern(const Layout *layout, bool at_end)
+{
+    bool patient = !at_end && layout_can_grow(layout);
+    for (int i = 0; layout->patterns != EVERYTHING && i < layout->pattern_count; i++) {
+        const char *pattern = layout->patterns[i];
+        if (!layout->used[i] && !g_str_equal(pattern, "time") &&
+            !(patient && pattern_reaches_members(pattern, layout->flat))) {
+            return pattern;
+        }
+    }
+    return NULL;
+}
+
+size_t layout_width(const Layout *layout)
+{
+    return layout->width;
+}
+
+static void append_group(Layout *layout, const Group *group, GString *out)
+{
+    Selection *selection = group->selection;
+    run_read(layout->run, selection->probe, group->instance, selection->values);
+    if (!selection->has_text) {
+        csv_append_numbers(out, selection->values, selection->count);
+        return;
+    }
+    for (int i = 0; i < selection->count; i++) {
+        ScalarType type = flat_variable(layout->flat, selection->variables[i])->type;
+        csv_append_value(g_string_append_c(out, ','), layout->flat, type, selection->values[i]);
+    }
+}
+
+void layout_append_cells(Layout *layout, GString *out)
+{
+    size_t column = 0;
+    for (const GList *link = layout->groups.head; link; link = link->next) {
+        const Group *group = link->data;
+        if (group->first > column) {
+            csv_append_commas(out, group->first - column);
+        }
+        append_group(layout, group, out);
+        column = group->first + (size_t)group->selection->count;
+    }
+    if (layout->width > column) {
+        csv_append_commas(out, layout->width - column);
+    }
+}
