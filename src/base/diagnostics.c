@@ -69,6 +69,27 @@ int diagnostics_error_count(const Diagnostics *diagnostics)
     return diagnostics->counts[LEVEL_ERROR];
 }
 
+char *diagnostics_take_error(Diagnostics *diagnostics)
+{
+    char *first = NULL;
+    bool of_error = false;
+    for (guint i = 0; i < diagnostics->entries->len;) {
+        const Entry *entry = &ITEMS(diagnostics->entries, Entry)[i];
+        of_error = entry->level == LEVEL_ERROR || (of_error && entry->level > LEVEL_WARNING);
+        if (!of_error) {
+            i++;
+            continue;
+        }
+        if (!first) {
+            first = entry->place ? g_strconcat(entry->place, ": ", entry->text, NULL)
+                                 : g_strdup(entry->text);
+        }
+        g_array_remove_index(diagnostics->entries, i);
+    }
+    diagnostics->counts[LEVEL_ERROR] = 0;
+    return first;
+}
+
 // Appends text so that it cannot steer a terminal, and returns the cells that it takes there.
 static int append_shown(GString *out, const char *start, const char *end)
 {
@@ -127,28 +148,50 @@ static bool is_repeat(const Diagnostics *diagnostics, const Entry *entry)
     return false;
 }
 
+// Counts an entry of that level, and says whether there is room for it.
+static bool admit(Diagnostics *diagnostics, Level level)
+{
+    if (level <= LEVEL_WARNING) {
+        diagnostics->dropped = ++diagnostics->counts[level] > MAX_MESSAGES;
+    }
+    return !diagnostics->dropped;
+}
+
+static void keep(Diagnostics *diagnostics, Entry entry)
+{
+    if (entry.level <= LEVEL_WARNING && is_repeat(diagnostics, &entry)) {
+        diagnostics->counts[entry.level]--;
+        diagnostics->dropped = true;
+        entry_clear(&entry);
+        return;
+    }
+    g_array_append_val(diagnostics->entries, entry);
+}
+
 G_GNUC_PRINTF(4, 0)
 static void add(Diagnostics *diagnostics, Level level, Span span, const char *format,
                 va_list arguments)
 {
-    bool leads = level <= LEVEL_WARNING;
-    if (leads) {
-        diagnostics->dropped = ++diagnostics->counts[level] > MAX_MESSAGES;
-    }
-    if (diagnostics->dropped) {
+    if (!admit(diagnostics, level)) {
         return;
     }
     Entry entry = {.level = level, .text = g_strdup_vprintf(format, arguments)};
     if (span.source) {
         entry_locate(&entry, span);
     }
-    if (leads && is_repeat(diagnostics, &entry)) {
-        diagnostics->counts[level]--;
-        diagnostics->dropped = true;
-        entry_clear(&entry);
-        return;
+    keep(diagnostics, entry);
+}
+
+void diagnostics_absorb(Diagnostics *diagnostics, Diagnostics *other)
+{
+    for (int i = 0; i < LENGTH(other->entries); i++) {
+        Entry *entry = &ITEMS(other->entries, Entry)[i];
+        if (admit(diagnostics, entry->level)) {
+            keep(diagnostics, *entry);
+            *entry = (Entry){0};
+        }
     }
-    g_array_append_val(diagnostics->entries, entry);
+    diagnostics_clear(other);
 }
 
 #define ADD_FORMATTED(level, span)                                                                 \

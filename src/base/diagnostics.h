@@ -24,6 +24,13 @@ void diagnostics_hint(Diagnostics *diagnostics, const char *format, ...) G_GNUC_
 
 int diagnostics_error_count(const Diagnostics *diagnostics);
 
+// Removes the errors, with their notes and hints, and returns the first as one line, with its
+// place. The caller frees it. NULL if there is none.
+char *diagnostics_take_error(Diagnostics *diagnostics);
+
+// Takes over the errors and warnings of `other`, which is left empty.
+void diagnostics_absorb(Diagnostics *diagnostics, Diagnostics *other);
+
 // Appends every message, with its source line, caret and hint.
 void diagnostics_render(const Diagnostics *diagnostics, GString *out, bool colour);
 void diagnostics_clear(Diagnostics *diagnostics);

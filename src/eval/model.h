@@ -14,6 +14,10 @@ typedef struct {
     double low;
     double high;
     double step; // 0 for `a:b`
+    // Its index in the setup's `parameters`, if any other finite number may be put there with no
+    // further change: nothing checks it, and neither the shape nor a default depends on it. Else
+    // NONE.
+    int slot;
 } Parameter;
 
 // What a higher layer keeps with a flat model, such as its Run. It is freed before the model is.

@@ -97,7 +97,6 @@ void column_append_name(GString *out, const Run *run, const Instance *instance, 
 
 Probe *columns_probe(Run *run, const Flat *flat, const int *variables, int count)
 {
-    // Runs in other threads may be reading the graph, so it must not grow: see `flat_add_variable`.
     g_autofree Expr *exprs = g_new(Expr, count);
     for (int i = 0; i < count; i++) {
         exprs[i] = expr_var(flat->graph, variables[i]);

@@ -16,5 +16,6 @@ void pattern_report_unused(const char *pattern, const Flat *flat, Diagnostics *d
 // Appends the name in a trace of one of the instance's variables, such as "balls[3].p[0]".
 void column_append_name(GString *out, const Run *run, const Instance *instance, const char *name);
 
-// A probe for `count` of the own variables of one class.
+// A probe for `count` of the own variables of one class. Adds their nodes to the model's graph,
+// if they are not there yet.
 Probe *columns_probe(Run *run, const Flat *flat, const int *variables, int count);

@@ -33,13 +33,6 @@ void curve_unref(Curve *curve)
     g_atomic_rc_box_release_full(curve, curve_destroy);
 }
 
-void curve_clear(Curve *curve)
-{
-    g_array_set_size(curve->pieces, 0);
-    g_array_set_size(curve->coefficients, 0);
-    curve->unresolved = false;
-}
-
 static const double *series_of(const Curve *curve, const CurvePiece *piece)
 {
     return ITEMS(curve->coefficients, double) + piece->offset;
@@ -73,6 +66,18 @@ double curve_piece_value(const Curve *curve, int index, double time)
         return time <= piece->start ? piece->first : piece->last;
     }
     return chebyshev_value(series_of(curve, piece), piece->degree, x_of(piece, time));
+}
+
+double curve_piece_slope(const Curve *curve, int index, double time)
+{
+    const CurvePiece *piece = curve_piece(curve, index);
+    if (piece->degree == 0) {
+        return 0;
+    }
+    double slope[CHEBYSHEV_DEGREE];
+    chebyshev_derive(series_of(curve, piece), piece->degree, slope);
+    return chebyshev_value(slope, piece->degree - 1, CLAMP(x_of(piece, time), -1, 1)) * 2 /
+           (piece->end - piece->start);
 }
 
 double curve_value(const Curve *curve, double time)

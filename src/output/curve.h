@@ -26,7 +26,6 @@ typedef struct {
 Curve *curve_new(void);
 Curve *curve_ref(Curve *curve);
 void curve_unref(Curve *curve);
-void curve_clear(Curve *curve);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Curve, curve_unref)
 
 typedef double CurveFunction(void *context, double time);
@@ -46,6 +45,7 @@ int curve_find(const Curve *curve, double time);
 
 // The value on one piece, held beyond its ends.
 double curve_piece_value(const Curve *curve, int index, double time);
+double curve_piece_slope(const Curve *curve, int index, double time);
 
 // At a jump, the value after it.
 double curve_value(const Curve *curve, double time);

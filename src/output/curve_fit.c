@@ -102,8 +102,8 @@ static bool accept(Fit *fit, const Samples *samples, int degree, double noise)
     while (degree > 1 && fabs(c[degree]) <= dropped) {
         degree--;
     }
-    CurvePiece piece = {samples->start,     samples->end, samples->values[0],
-                        samples->values[N], 0,            degree};
+    CurvePiece piece = {samples->start, samples->end, samples->values[0], samples->values[N], 0,
+                        degree};
     add_piece(fit->curve, piece, c);
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
 
 // Neighbouring columns of one instance.
 typedef struct Group {
-    GList link; // in the layout's `groups`
+    GList link;            // in the layout's `groups`
     struct Group *sibling; // another of the same instance
     Instance *instance;
     Selection *selection;

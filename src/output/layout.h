@@ -1,6 +1,7 @@
 // Which columns a trace has, and the cells of its present row.
 //
-// A column is added for good: a member's cells are empty once it has died. Memory follows the living.
+// A column is added for good: a member's cells are empty once it has died. Memory follows the
+// living.
 #pragma once
 
 #include "engine/run.h"

@@ -37,6 +37,14 @@ bool same_instant(double a, double b)
     return gap <= 4 * DBL_EPSILON * size && gap <= 4 * (nextafter(size, INFINITY) - size);
 }
 
+double row_time(const Settings *settings, int64_t k)
+{
+    double time = settings->start + (double)k * settings_interval(settings);
+    bool last = settings->rows == ROWS_LAST || time > settings->until ||
+                same_instant(time, settings->until);
+    return last ? settings->until : time;
+}
+
 static bool on_poll(void *context)
 {
     Trace *trace = context;
@@ -149,13 +157,8 @@ static void on_after(void *context)
 static RunStatus write_rows(Trace *trace)
 {
     const Settings *settings = trace->spec->settings;
-    double every = settings_interval(settings);
     for (int64_t k = 0;; k++) {
-        double time = settings->start + (double)k * every;
-        if (settings->rows == ROWS_LAST || time > settings->until ||
-            same_instant(time, settings->until)) {
-            time = settings->until;
-        }
+        double time = row_time(settings, k);
         RunStatus status = run_until(trace->run, time);
         if (status == RUN_GOING) {
             write_row(trace, time);

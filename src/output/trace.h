@@ -16,5 +16,8 @@ typedef struct {
 // takes no more interrupts the run. Nothing is written if the run is refused at the start.
 RunStatus trace_write(Run *run, const TraceSpec *spec, Sink *sink, Diagnostics *diagnostics);
 
+// The time of row `k` of the grid. The last is the one at `until`.
+double row_time(const Settings *settings, int64_t k);
+
 // Whether two times are within 4 ulp, and so one instant.
 bool same_instant(double a, double b);

@@ -1,0 +1,68 @@
+// A laboratory: an interpreter session whose scripts can simulate, measure and search.
+#pragma once
+
+#include "engine/run.h"
+#include "eval/model.h"
+#include "eval/session.h"
+#include "output/sink.h"
+
+typedef struct {
+    SessionHooks session; // its context serves the functions below too, which may be NULL
+    // Called every few milliseconds of a run or a sweep, with the share of it that is done.
+    void (*progress)(void *context, double share);
+    void (*finished)(void *context); // that run or sweep is over
+    void (*event)(void *context, const Event *event);
+} LabHooks;
+
+typedef struct {
+    Session *session;
+    Diagnostics *diagnostics;
+    LabHooks hooks;
+    Module *script; // the file whose statements are running; NULL at the prompt
+    // The command line's settings as they were typed, or NULL. They win over a model's own.
+    const char *overrides[SETTING_COUNT];
+    double time_limit; // in seconds; 0 for none
+    int64_t deadline;  // on the monotonic clock
+    bool timed_out;
+} Lab;
+
+// Borrows the diagnostics for its life, and copies the hooks.
+Lab *lab_new(Diagnostics *diagnostics, const LabHooks *hooks);
+void lab_free(Lab *lab);
+
+// The model's settings under the overrides. False, with an error, if one of those is wrong.
+bool lab_settings(Lab *lab, const Flat *flat, Settings *settings);
+
+// Whether work may go on: neither the host nor the time limit stops it.
+bool lab_poll(Lab *lab);
+
+// An observer that passes a run's prints, events and progress to the hooks, and polls.
+typedef struct {
+    Lab *lab;
+    const Run *run;
+    const Settings *settings;
+} Watch;
+
+Observer watch_observer(Watch *watch);
+void lab_finished(Lab *lab);
+
+// What went before a limit of time, to be restored after it.
+typedef struct {
+    double time_limit;
+    int64_t remaining;
+} Clock;
+
+// Gives what follows `seconds` of its own (0: no limit), and stops the clock that was running.
+Clock lab_start_clock(Lab *lab, double seconds);
+
+// Ends that stretch. An interruption by its limit becomes a failure, with an error at `span`.
+Outcome lab_stop_clock(Lab *lab, Clock outer, Outcome outcome, Span span);
+
+// The session's outcome after something has failed; a refusal if it has none.
+Outcome lab_take_failure(Lab *lab);
+
+// Closes a sink, which may be NULL, as the outcome of writing it demands. Returns that outcome, or
+// a failure if the sink has failed.
+Outcome lab_close_sink(Lab *lab, Sink *sink, Outcome outcome);
+
+Outcome outcome_of_run(RunStatus status);

@@ -1,0 +1,159 @@
+#include "lab/machine.h"
+
+#include "output/columns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void list_readable(Machine *machine, int class)
+{
+    const GArray *own = flat_class(machine->flat, class)->variables;
+    Readable *readable = &machine->classes[class];
+    readable->variables = ARENA_NEW(machine->arena, int, LENGTH(own));
+    for (int i = 0; i < LENGTH(own); i++) {
+        int index = ITEMS(own, int)[i];
+        const Variable *variable = flat_variable(machine->flat, index);
+        if (variable->kind == VARIABLE_PARAMETER ||
+            (variable->column && variable->kind != VARIABLE_TIME)) {
+            expr_var(machine->flat->graph, index); // so that no probe makes the graph grow
+            machine->places[index] = readable->count;
+            readable->variables[readable->count++] = index;
+        }
+    }
+}
+
+Machine *machine_new(const Flat *flat)
+{
+    Arena *arena = arena_new();
+    Machine *machine = ARENA_NEW(arena, Machine, 1);
+    *machine = (Machine){
+        .flat = flat,
+        .arena = arena,
+        .classes = ARENA_NEW(arena, Readable, LENGTH(flat->classes)),
+        .places = ARENA_NEW(arena, int, LENGTH(flat->variables)),
+        .probes = ARENA_NEW(arena, Probe *, LENGTH(flat->variables)),
+    };
+    for (int class = 0; class < LENGTH(flat->classes); class ++) {
+        list_readable(machine, class);
+    }
+    machine->run = run_new(flat);
+    return machine;
+}
+
+void machine_free(Machine *machine)
+{
+    run_free(machine->run);
+    arena_free(machine->arena);
+}
+
+Machine *machine_of(const Setup *setup)
+{
+    if (!setup->attachment->data) {
+        *setup->attachment = (Attachment){machine_new(setup->flat), (GDestroyNotify)machine_free};
+    }
+    return setup->attachment->data;
+}
+
+const Readable *machine_readable(Machine *machine, int class)
+{
+    Readable *readable = &machine->classes[class];
+    if (!readable->probe) {
+        readable->probe =
+            columns_probe(machine->run, machine->flat, readable->variables, readable->count);
+    }
+    return readable;
+}
+
+double machine_read(Machine *machine, Instance *instance, int variable)
+{
+    if (!machine->probes[variable]) {
+        machine->probes[variable] = columns_probe(machine->run, machine->flat, &variable, 1);
+    }
+    double value;
+    run_read(machine->run, machine->probes[variable], instance, &value);
+    return value;
+}
+
+static Name *name_new(Arena *arena)
+{
+    Name *name = ARENA_NEW(arena, Name, 1);
+    name->variable = NONE;
+    return name;
+}
+
+static Name *enter_item(Arena *arena, Name *parent, guint index)
+{
+    if (!parent->items) {
+        parent->items = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    }
+    if (index >= parent->items->len) {
+        g_ptr_array_set_size(parent->items, (int)index + 1);
+    }
+    if (!parent->items->pdata[index]) {
+        parent->items->pdata[index] = name_new(arena);
+    }
+    return parent->items->pdata[index];
+}
+
+static Name *enter_field(Arena *arena, Name *parent, const char *start, size_t length)
+{
+    if (!parent->fields) {
+        GHashTable *fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        parent->fields = arena_adopt(arena, fields, (GDestroyNotify)g_hash_table_unref);
+    }
+    g_autofree char *key = g_strndup(start, length);
+    Name *field = g_hash_table_lookup(parent->fields, key);
+    if (!field) {
+        field = name_new(arena);
+        g_hash_table_insert(parent->fields, g_steal_pointer(&key), field);
+    }
+    return field;
+}
+
+static Name *enter(Arena *arena, Name *name, const char *path)
+{
+    while (*path) {
+        if (*path == '[') {
+            name = enter_item(arena, name, (guint)strtoul(path + 1, NULL, 10));
+            path = strchrnul(path, ']');
+            path += *path != '\0';
+        } else {
+            path += *path == '.';
+            size_t length = strcspn(path, ".[");
+            name = enter_field(arena, name, path, length);
+            path += length;
+        }
+    }
+    return name;
+}
+
+const Name *machine_names(Machine *machine, int class)
+{
+    Readable *readable = &machine->classes[class];
+    if (readable->names) {
+        return readable->names;
+    }
+    readable->names = name_new(machine->arena);
+    for (int i = 0; i < readable->count; i++) {
+        const char *path = flat_variable(machine->flat, readable->variables[i])->name;
+        enter(machine->arena, readable->names, path)->variable = readable->variables[i];
+    }
+    for (int i = 0; i < LENGTH(machine->flat->tables); i++) {
+        const Table *table = &ITEMS(machine->flat->tables, Table)[i];
+        if (table->class == class) {
+            enter(machine->arena, readable->names, table->name)->table = table->name;
+        }
+    }
+    return readable->names;
+}
+
+int machine_find(const Machine *machine, const char *name)
+{
+    const Readable *root = &machine->classes[ROOT_CLASS];
+    for (int i = 0; i < root->count; i++) {
+        if (g_str_equal(flat_variable(machine->flat, root->variables[i])->name, name)) {
+            return root->variables[i];
+        }
+    }
+    return NONE;
+}

@@ -1,0 +1,47 @@
+// A Run with what is needed to read it by name. One is kept with each flat model, so that a script
+// lowers and compiles it once; each thread of a sweep has its own.
+#pragma once
+
+#include "engine/run.h"
+#include "eval/model.h"
+
+// The variables of a class as a tree of their names: "ball.p[0]" is item 0 of field "p" of "ball".
+typedef struct Name {
+    int variable;       // or NONE
+    const char *table;  // the name of the table that it stands for, or NULL
+    GHashTable *fields; // Name; or NULL
+    GPtrArray *items;   // Name, or NULL in a gap; or NULL
+} Name;
+
+// The columns and parameters of a class.
+typedef struct {
+    int *variables;
+    int count;
+    Probe *probe;
+    Name *names;
+} Readable;
+
+typedef struct {
+    const Flat *flat;
+    Run *run;
+    Arena *arena;
+    Readable *classes; // each is filled in when it is first needed
+    int *places;       // by variable: its index among the readable ones of its class
+    Probe **probes;    // by variable, for it alone
+} Machine;
+
+// The first for a flat model must be made before any other thread uses that model.
+Machine *machine_new(const Flat *flat);
+void machine_free(Machine *machine);
+
+// The one that is kept with the setup's flat model.
+Machine *machine_of(const Setup *setup);
+
+// These need a run that has been prepared.
+const Readable *machine_readable(Machine *machine, int class);
+double machine_read(Machine *machine, Instance *instance, int variable);
+
+const Name *machine_names(Machine *machine, int class);
+
+// The root's readable variable of that very name, or NONE.
+int machine_find(const Machine *machine, const char *name);

@@ -1,0 +1,300 @@
+// `save`: runs, tables, signals and matrices as CSV files.
+#include "base/limits.h"
+#include "lab/builtins.h"
+#include "lab/signal.h"
+#include "lab/table.h"
+#include "output/csv.h"
+#include "output/event_log.h"
+#include "output/trace.h"
+
+#include <math.h>
+
+static bool check_names(Session *session, const Arguments *arguments, const char *const *allowed)
+{
+    for (int i = arguments->positional; i < arguments->count; i++) {
+        const Argument *argument = &arguments->items[i];
+        if (!g_strv_contains(allowed, argument->name)) {
+            g_autofree char *list = g_strjoinv(", ", (char **)allowed);
+            session_error(session, argument->span, "`%s` is no option for saving %s",
+                          argument->name, value_describe(session, arguments->items[0].value));
+            diagnostics_hint(session_diagnostics(session), "it takes %s", *list ? list : "none");
+            return false;
+        }
+    }
+    return true;
+}
+
+// A vector of texts, or one text with commas. NULL if it is neither.
+static GPtrArray *take_texts(Session *session, Argument argument)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    Value given = argument.value;
+    const char *text = NULL;
+    if (given.kind == VALUE_TEXT) {
+        g_auto(GStrv) parts = g_strsplit(text_of(given), ",", 0);
+        for (char **part = parts; *part; part++) {
+            g_ptr_array_add(texts, g_strdup(g_strstrip(*part)));
+        }
+    } else if (given.kind != VALUE_VECTOR && !argument_text(session, &argument, &text)) {
+        return NULL;
+    }
+    for (int i = 0; given.kind == VALUE_VECTOR && i < vector_length(given); i++) {
+        argument.value = vector_items(given)[i];
+        if (!argument_text(session, &argument, &text)) {
+            return NULL;
+        }
+        g_ptr_array_add(texts, g_strdup(text));
+    }
+    return g_steal_pointer(&texts);
+}
+
+static Sink *open_file(Session *session, const Argument *argument)
+{
+    const char *path = NULL;
+    if (!argument_path(session, argument, &path)) {
+        return NULL;
+    }
+    if (g_str_has_suffix(path, ".hyb") || g_str_has_suffix(path, ".acm")) {
+        session_error(session, argument->span, "`save` writes CSV, and %s is a model's name", path);
+        return NULL;
+    }
+    Sink *sink = sink_open(path, session_diagnostics(session));
+    if (!sink) {
+        diagnostics_note(session_diagnostics(session), argument->span, "it is asked for here");
+    }
+    return sink;
+}
+
+typedef struct {
+    Watch watch; // first, so that the watch's own functions can take this as their context
+    EventLog *log;
+} Logger;
+
+static void log_event(void *context, const Event *event)
+{
+    const Logger *logger = context;
+    event_log_add(logger->log, logger->watch.run, event);
+}
+
+// The run is one of its own, since the probes of a trace last as long as their run.
+static Outcome write_trace(Lab *lab, TraceSpec spec, Sink *rows, Sink *events)
+{
+    Run *run = run_new(spec.flat);
+    Logger logger = {{lab, run, spec.settings}, events ? event_log_new(events) : NULL};
+    spec.observer = (Observer){.context = &logger,
+                               .event = events ? log_event : NULL,
+                               .poll = watch_observer(&logger.watch).poll};
+    RunStatus status = trace_write(run, &spec, rows, lab->diagnostics);
+    lab_finished(lab);
+    g_clear_pointer(&logger.log, event_log_free);
+    run_free(run);
+    return outcome_of_run(status);
+}
+
+static Outcome save_run(Lab *lab, const Simulation *simulation, const Arguments *arguments)
+{
+    static const char *const allowed[] = {"vars", "every", "rows", "events", NULL};
+    Session *session = lab->session;
+    if (simulation->status == RUN_REFUSED || simulation->status == RUN_INTERRUPTED) {
+        session_error(session, arguments->span, "this run cannot be saved: %s",
+                      simulation->failure);
+        return OUTCOME_FAILED;
+    }
+    Settings settings = simulation->settings;
+    const Argument *vars = arguments_find(arguments, "vars");
+    const Argument *log = arguments_find(arguments, "events");
+    g_autoptr(GPtrArray) patterns = vars ? take_texts(session, *vars) : NULL;
+    if ((vars && !patterns) || !check_names(session, arguments, allowed) ||
+        !take_settings(session, arguments, &settings)) {
+        return OUTCOME_REFUSED;
+    }
+    TraceSpec spec = {simulation->setup->flat, simulation->setup->parameters,
+                      .settings = &settings};
+    if (patterns) {
+        g_ptr_array_add(patterns, NULL);
+        spec.patterns = (const char *const *)patterns->pdata;
+    }
+    Sink *rows = open_file(session, &arguments->items[1]);
+    Sink *events = rows && log ? open_file(session, log) : NULL;
+    Outcome outcome =
+        rows && (events || !log) ? write_trace(lab, spec, rows, events) : OUTCOME_REFUSED;
+    return lab_close_sink(lab, rows, lab_close_sink(lab, events, outcome));
+}
+
+static Outcome save_table(Lab *lab, const DataTable *table, const Arguments *arguments)
+{
+    Sink *sink = open_file(lab->session, &arguments->items[1]);
+    if (!sink) {
+        return OUTCOME_REFUSED;
+    }
+    GString *out = sink_buffer(sink);
+    header_append(out, table->names);
+    for (int row = 0; row < table_length(table) && sink_spill(sink); row++) {
+        for (int i = 0; i < LENGTH(table->names); i++) {
+            cell_append(g_string_append(out, i ? "," : ""), table_cell(table, row, i));
+        }
+        g_string_append_c(out, '\n');
+    }
+    return lab_close_sink(lab, sink, OUTCOME_DONE);
+}
+
+// Adds the signals in a signal or in nested vectors of them. False if something else is there.
+static bool gather_signals(Value value, GPtrArray *signals)
+{
+    if (value.kind != VALUE_VECTOR) {
+        g_ptr_array_add(signals, value_signal(value));
+        return value_signal(value) != NULL;
+    }
+    for (int i = 0; i < vector_length(value); i++) {
+        if (!gather_signals(vector_items(value)[i], signals)) {
+            return false;
+        }
+    }
+    return vector_length(value) > 0;
+}
+
+static Value sample_column(Session *session, Signal *signal, Value times, Span span)
+{
+    Value column = value_vector(session, vector_length(times));
+    for (int i = 0; i < vector_length(times); i++) {
+        double time = vector_items(times)[i].number;
+        double number = NAN;
+        if (time >= signal->start && time <= signal->end &&
+            !signal_at(signal, time, span, &number)) {
+            return FAILURE;
+        }
+        vector_set(column, i, simulation_scalar(session, signal->simulation, signal->type, number));
+    }
+    return column;
+}
+
+// The times of a trace's grid over all that the signals cover.
+static Value grid_of(Session *session, const GPtrArray *signals, const Arguments *arguments)
+{
+    Settings grid = {.start = INFINITY, .until = -INFINITY};
+    for (int i = 0; i < LENGTH(signals); i++) {
+        const Signal *signal = signals->pdata[i];
+        grid.start = fmin(grid.start, signal->start);
+        grid.until = fmax(grid.until, signal->end);
+        grid.every = i ? grid.every : signal->simulation->settings.every;
+    }
+    if (!take_settings(session, arguments, &grid)) {
+        return FAILURE;
+    }
+    double every = settings_interval(&grid);
+    if ((grid.until - grid.start) / every * (signals->len + 1) > MAX_TABLE_CELLS) {
+        return session_error(session, arguments->span, "a table in a script has at most %d cells",
+                             MAX_TABLE_CELLS);
+    }
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+    for (double time = NAN; time != grid.until;) {
+        time = row_time(&grid, times->len);
+        g_array_append_val(times, time);
+    }
+    return value_numbers(session, ITEMS(times, double), LENGTH(times));
+}
+
+static Value signal_columns(Session *session, const GPtrArray *signals, const Arguments *arguments,
+                            GPtrArray *names)
+{
+    Value times = grid_of(session, signals, arguments);
+    if (value_failed(times) || !signals_record((Signal **)signals->pdata, LENGTH(signals))) {
+        return FAILURE;
+    }
+    Value columns = value_vector(session, LENGTH(signals) + 1);
+    vector_set(columns, 0, times);
+    g_ptr_array_add(names, g_strdup("time"));
+    for (int i = 0; i < LENGTH(signals); i++) {
+        Value column = sample_column(session, signals->pdata[i], times, arguments->span);
+        if (value_failed(column)) {
+            return FAILURE;
+        }
+        vector_set(columns, i + 1, column);
+        GString *name = g_string_new(NULL);
+        signal_append_name(signals->pdata[i], name);
+        g_ptr_array_add(names, g_string_free(name, false));
+    }
+    return columns;
+}
+
+// A vector of anything but vectors is one column.
+static Value matrix_columns(Session *session, const Argument *argument, GPtrArray *names)
+{
+    Value rows = argument->value;
+    if (rows.kind != VALUE_VECTOR || vector_length(rows) == 0) {
+        return session_error(session, argument->span,
+                             "`save` needs a run, a table, signals or a matrix, not %s",
+                             value_describe(session, rows));
+    }
+    bool nested = vector_items(rows)[0].kind == VALUE_VECTOR;
+    int width = nested ? vector_length(vector_items(rows)[0]) : 1;
+    Value columns = value_vector(session, width);
+    for (int i = 0; i < width; i++) {
+        Value column = value_vector(session, vector_length(rows));
+        for (int k = 0; k < vector_length(rows); k++) {
+            Value row = vector_items(rows)[k];
+            if (nested && (row.kind != VALUE_VECTOR || vector_length(row) != width)) {
+                return session_error(session, argument->span,
+                                     "row %d is %s, but row 0 has %d items", k,
+                                     value_describe(session, row), width);
+            }
+            vector_set(column, k, nested ? vector_items(row)[i] : row);
+        }
+        vector_set(columns, i, column);
+        g_ptr_array_add(names, g_strdup_printf("column%d", i));
+    }
+    return columns;
+}
+
+// The given names are those of the last `count` columns.
+static bool rename_columns(Session *session, const Argument *argument, int count, GPtrArray *names)
+{
+    g_autoptr(GPtrArray) given = take_texts(session, *argument);
+    if (given && LENGTH(given) != count) {
+        session_error(session, argument->span, "there are %d names for %d columns", LENGTH(given),
+                      count);
+        return false;
+    }
+    if (given) {
+        g_ptr_array_set_size(names, LENGTH(names) - count);
+        g_ptr_array_extend_and_steal(names, g_steal_pointer(&given));
+        return true;
+    }
+    return false;
+}
+
+static Value as_table(Session *session, const Arguments *arguments)
+{
+    static const char *const allowed[] = {"every", "names", NULL};
+    Value what = arguments->items[0].value;
+    g_autoptr(GPtrArray) signals = g_ptr_array_new();
+    bool sampled = gather_signals(what, signals);
+    if (!check_names(session, arguments, allowed + (sampled ? 0 : value_table(what) ? 2 : 1))) {
+        return FAILURE;
+    }
+    if (value_table(what)) {
+        return what;
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    Value columns = sampled ? signal_columns(session, signals, arguments, names)
+                            : matrix_columns(session, &arguments->items[0], names);
+    const Argument *given = arguments_find(arguments, "names");
+    if (value_failed(columns) ||
+        (given && !rename_columns(session, given, LENGTH(names) - sampled, names))) {
+        return FAILURE;
+    }
+    return table_value(session, g_steal_pointer(&names), columns);
+}
+
+Value call_save(Session *session, const Arguments *arguments)
+{
+    Lab *lab = arguments->context;
+    const Simulation *simulation = value_simulation(arguments->items[0].value);
+    Value table = simulation ? NOTHING : as_table(session, arguments);
+    if (value_failed(table)) {
+        return FAILURE;
+    }
+    Outcome outcome = simulation ? save_run(lab, simulation, arguments)
+                                 : save_table(lab, value_table(table), arguments);
+    return outcome == OUTCOME_DONE ? NOTHING : session_fail(session, outcome);
+}

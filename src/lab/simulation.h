@@ -1,0 +1,95 @@
+// A finished run, as a script holds it.
+//
+// Runs are deterministic, so a simulation keeps only what went in, its events and its last values.
+// Whatever else is asked of it is recorded by running it again.
+#pragma once
+
+#include "lab/lab.h"
+#include "lab/machine.h"
+#include "output/curve.h"
+
+typedef struct {
+    double time;
+    const char *label; // or NULL
+    EventKind kind;
+} Occurrence;
+
+// The root, which is number 0, or a member of a table. They are numbered by birth.
+typedef struct {
+    char *name; // "balls[3]"; NULL for the root
+    int class;
+    double birth;
+    double death; // or the end of the run
+    bool survived;
+    double *last; // its class's readable variables at its death or at the end; NULL after a failure
+} Life;
+
+// One variable of one life.
+typedef struct {
+    int life;
+    int variable;
+} Track;
+
+typedef struct {
+    Lab *lab;
+    const Setup *setup; // retained; NULL if the model was refused, and then nothing below is set
+    Value model;        // as it was called, retained; or NOTHING
+    Machine *machine;
+    Settings settings;
+    char *failure; // why it failed, or NULL
+    bool may_fail;
+    RunStatus status;
+    double end;
+    RunStatistics statistics;
+    GArray *lives;  // Life
+    GArray *events; // Occurrence; NULL if there were too many to keep
+    int64_t event_counts[EVENT_KIND_COUNT];
+    char *stop_reason;
+    GHashTable *tables; // by name, the numbers (int) of their lives; NULL if there are none
+    GHashTable *curves; // by Track; NULL if there are none
+    // Borrowed, or NULL. The first run records these variables (int) of the root, and those that
+    // have to be recorded later are added: the next simulation of a sweep will need them too.
+    GArray *asked;
+    bool history_read; // its events or members have been asked for, whose number is not fixed
+    int replays;
+    int64_t stretches; // smooth ones, as the latest replay found
+} Simulation;
+
+// Simulations are counted. One retains `setup`, so whoever makes or frees it must hold the session.
+Simulation *simulation_new(Lab *lab, const Setup *setup, Machine *machine,
+                           const Settings *settings);
+Simulation *simulation_ref(Simulation *simulation);
+void simulation_unref(Simulation *simulation);
+
+// Runs it for the first time, in the thread of its machine. `outer` hears of events, prints and
+// polls.
+RunStatus simulation_run(Simulation *simulation, const Observer *outer, Diagnostics *diagnostics);
+
+static inline const Life *simulation_life(const Simulation *simulation, int life)
+{
+    return &ITEMS(simulation->lives, Life)[life];
+}
+
+// Makes sure that the tracks have curves. False if the session has failed or was interrupted.
+bool simulation_record(Simulation *simulation, const Track *tracks, int count);
+
+// The curve of a track, or NULL if it has not been recorded.
+Curve *simulation_curve(const Simulation *simulation, Track track);
+
+// Calls `visit` for each event, in order. False if the session was interrupted.
+typedef void OccurrenceVisitor(void *context, const Occurrence *event);
+bool simulation_each_event(Simulation *simulation, OccurrenceVisitor *visit, void *context);
+
+// Appends the model with the arguments that it was given: "Ball(e = 0.7)".
+void simulation_append_label(const Simulation *simulation, GString *out);
+
+// The variables, events and last values, in a few lines.
+void simulation_append_summary(const Simulation *simulation, GString *out);
+
+// The run as a value of the language, which takes over one reference; and back, or NULL.
+Value simulation_value(Session *session, Simulation *simulation);
+Simulation *value_simulation(Value value);
+
+// What a number of its model stands for: itself, a boolean or a text.
+Value simulation_scalar(Session *session, const Simulation *simulation, ScalarType type,
+                        double number);

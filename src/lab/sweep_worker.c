@@ -1,0 +1,254 @@
+#include "lab/sweep_worker.h"
+
+#include "lab/simulation.h"
+#include "output/columns.h"
+
+enum { MACHINES_KEPT = 8 }; // for axes that change the model's shape
+
+typedef struct {
+    const Setup *setup; // retained, so that the machine's flat model lives
+    Machine *machine;
+    GArray *wanted; // int: the variables whose curves the reports have needed
+} Bench;
+
+struct Worker {
+    Crew *crew;
+    const Sweep *sweep;
+    Diagnostics *diagnostics;
+    Observer observer;
+    Bench benches[MACHINES_KEPT];
+    int oldest;
+    Batch *batch;
+    int64_t deadline; // of the present run; 0 until its first poll
+    int *places;
+    Value *cells;
+    Value *reports; // the last of `cells`
+    int cell_count;
+    // For the shortcut.
+    Settings settings;
+    double *parameters;
+    Probe *probe;
+    double *numbers;
+};
+
+static void on_print(void *context, const char *line)
+{
+    g_ptr_array_add(((Worker *)context)->batch->prints, g_strdup(line));
+}
+
+static bool on_poll(void *context)
+{
+    Worker *worker = context;
+    if (worker->sweep->time_limit > 0) {
+        int64_t now = g_get_monotonic_time();
+        if (!worker->deadline) {
+            worker->deadline =
+                now + (int64_t)(MIN(worker->sweep->time_limit, 1e9) * G_USEC_PER_SEC);
+        } else if (now > worker->deadline) {
+            diagnostics_error(worker->diagnostics, (Span){0}, "stopped at the time limit of %g s",
+                              worker->sweep->time_limit);
+            return false;
+        }
+    }
+    return !worker->crew->stopping;
+}
+
+static void bench_clear(Bench *bench)
+{
+    if (bench->setup) {
+        machine_free(bench->machine);
+        g_array_unref(bench->wanted);
+        value_release(bench->setup->self);
+    }
+}
+
+static Bench *bench_for(Worker *worker, const Setup *setup)
+{
+    for (int i = 0; i < MACHINES_KEPT; i++) {
+        if (worker->benches[i].setup && worker->benches[i].setup->flat == setup->flat) {
+            return &worker->benches[i];
+        }
+    }
+    Bench *bench = &worker->benches[worker->oldest];
+    worker->oldest = (worker->oldest + 1) % MACHINES_KEPT;
+    bench_clear(bench);
+    value_retain(setup->self);
+    *bench = (Bench){setup, machine_new(setup->flat), g_array_new(false, false, sizeof(int))};
+    return bench;
+}
+
+Worker *worker_new(Crew *crew)
+{
+    const Sweep *sweep = crew->sweep;
+    const GArray *parameters = flat_class(sweep->setup->flat, ROOT_CLASS)->parameters;
+    int inputs = LENGTH(sweep->axes) + (sweep->seeds > 0);
+    Worker *worker = g_new(Worker, 1);
+    *worker = (Worker){
+        .crew = crew,
+        .sweep = sweep,
+        .diagnostics = diagnostics_new(),
+        .observer = {.context = worker, .print = on_print, .poll = on_poll},
+        .places = g_new(int, sweep->axes->len),
+        .cells = g_new(Value, inputs + LENGTH(sweep->reports) + 1),
+        .cell_count = inputs + LENGTH(sweep->reports),
+        .settings = sweep->first_settings,
+        .parameters = g_memdup2(sweep->setup->parameters, sizeof(double) * parameters->len),
+        .numbers = g_new(double, sweep->reports->len),
+    };
+    worker->reports = worker->cells + inputs;
+    bench_for(worker, sweep->setup);
+    return worker;
+}
+
+void worker_free(Worker *worker)
+{
+    for (int i = 0; i < MACHINES_KEPT; i++) {
+        bench_clear(&worker->benches[i]);
+    }
+    g_free(diagnostics_take_error(worker->diagnostics));
+    diagnostics_absorb(worker->sweep->lab->diagnostics, worker->diagnostics);
+    diagnostics_free(worker->diagnostics);
+    g_free(worker->places);
+    g_free(worker->cells);
+    g_free(worker->parameters);
+    g_free(worker->numbers);
+    g_free(worker);
+}
+
+// Fills in the cells of the axes and the seed, and returns the seed.
+static uint64_t enter_point(Worker *worker, int64_t index)
+{
+    const Sweep *sweep = worker->sweep;
+    uint64_t seed = sweep_locate(sweep, index, worker->places);
+    for (int i = 0; i < LENGTH(sweep->axes); i++) {
+        worker->cells[i] = vector_items(ITEMS(sweep->axes, Axis)[i].values)[worker->places[i]];
+    }
+    if (sweep->seeds) {
+        worker->cells[sweep->axes->len] = value_number((double)seed);
+    }
+    worker->deadline = 0;
+    return seed;
+}
+
+static void give_row(Worker *worker, int64_t index, const char *failure)
+{
+    const SweepOutput *output = worker->crew->output;
+    SweepRow row = {index, worker->cells, worker->cell_count, failure};
+    output->row(output->context, &row, worker->batch->text);
+    worker->batch->done++;
+}
+
+// Gives a row that tells of the error in `diagnostics`, unless the sweep is stopping.
+static void give_failure(Worker *worker, int64_t index, Outcome outcome, Diagnostics *diagnostics)
+{
+    g_autofree char *failure = diagnostics_take_error(diagnostics);
+    if (outcome == OUTCOME_INTERRUPTED && (worker->crew->stopping || !failure)) {
+        worker->crew->stopping = true;
+        return;
+    }
+    for (int i = 0; i < LENGTH(worker->sweep->reports); i++) {
+        worker->reports[i] = NOTHING;
+    }
+    worker->batch->failures++;
+    give_row(worker, index, failure);
+}
+
+static void run_by_shortcut(Worker *worker, int64_t index)
+{
+    const Sweep *sweep = worker->sweep;
+    const Flat *flat = sweep->setup->flat;
+    Run *run = worker->benches[0].machine->run;
+    uint64_t seed = enter_point(worker, index);
+    worker->settings.seed = sweep->seeds ? seed : worker->settings.seed;
+    for (int i = 0; i < LENGTH(sweep->slots); i++) {
+        worker->parameters[ITEMS(sweep->slots, int)[i]] = worker->cells[i].number;
+    }
+    RunStatus status = run_prepare(run, worker->parameters, &worker->settings, &worker->observer,
+                                   worker->diagnostics);
+    if (status == RUN_GOING) {
+        status = run_until(run, worker->settings.until);
+    }
+    if (outcome_of_run(status) != OUTCOME_DONE) {
+        g_autoptr(GMutexLocker) held = g_mutex_locker_new(&worker->crew->session);
+        give_failure(worker, index, outcome_of_run(status), worker->diagnostics);
+        return;
+    }
+    const int *variables = ITEMS(sweep->variables, int);
+    if (!worker->probe) {
+        worker->probe = columns_probe(run, flat, variables, LENGTH(sweep->variables));
+    }
+    run_read(run, worker->probe, run_root(run), worker->numbers);
+    for (int i = 0; i < LENGTH(sweep->variables); i++) {
+        bool boolean = flat_variable(flat, variables[i])->type == TYPE_BOOLEAN;
+        worker->reports[i] =
+            boolean ? value_boolean(worker->numbers[i] != 0) : value_number(worker->numbers[i]);
+    }
+    give_row(worker, index, NULL);
+}
+
+// NULL, after its row, if it cannot be made.
+static Simulation *prepare_simulation(Worker *worker, int64_t index, Bench **bench)
+{
+    Lab *lab = worker->sweep->lab;
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&worker->crew->session);
+    int mark = pool_mark(lab->session);
+    Value model;
+    Settings settings;
+    Simulation *simulation = NULL;
+    const Setup *setup = sweep_setup(worker->sweep, index, &model, &settings);
+    if (setup) {
+        *bench = bench_for(worker, setup);
+        simulation = simulation_new(lab, setup, (*bench)->machine, &settings);
+        simulation->model = value_retain(model);
+        simulation->asked = (*bench)->wanted;
+    } else {
+        give_failure(worker, index, lab_take_failure(lab), lab->diagnostics);
+    }
+    pool_drain(lab->session, mark);
+    return simulation;
+}
+
+static void report_on(Worker *worker, int64_t index, Value run)
+{
+    Lab *lab = worker->sweep->lab;
+    for (int i = 0; i < LENGTH(worker->sweep->reports); i++) {
+        worker->reports[i] = sweep_report(worker->sweep, i, run);
+        if (value_failed(worker->reports[i])) {
+            give_failure(worker, index, lab_take_failure(lab), lab->diagnostics);
+            return;
+        }
+    }
+    give_row(worker, index, NULL);
+}
+
+// The session is let go while the model runs. Curves that the reports have needed so far are
+// recorded then, so that few runs are played again while other threads wait.
+static void run_with_session(Worker *worker, int64_t index)
+{
+    Session *session = worker->sweep->lab->session;
+    enter_point(worker, index);
+    Bench *bench = NULL;
+    Simulation *simulation = prepare_simulation(worker, index, &bench);
+    if (!simulation) {
+        return;
+    }
+    RunStatus status = simulation_run(simulation, &worker->observer, worker->diagnostics);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&worker->crew->session);
+    int mark = pool_mark(session);
+    Value run = simulation_value(session, simulation);
+    if (status == RUN_ENDED) {
+        report_on(worker, index, run);
+    } else {
+        give_failure(worker, index, outcome_of_run(status), worker->diagnostics);
+    }
+    pool_drain(session, mark);
+}
+
+void worker_do(Worker *worker, Batch *batch)
+{
+    worker->batch = batch;
+    while (batch->done < batch->count && !worker->crew->stopping) {
+        (worker->sweep->slots ? run_by_shortcut : run_with_session)(worker,
+                                                                    batch->first + batch->done);
+    }
+}
