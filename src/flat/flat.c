@@ -1,5 +1,7 @@
 #include "flat/flat.h"
 
+#include "base/number.h"
+
 static GPtrArray *pointer_array(Arena *arena)
 {
     return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
@@ -20,6 +22,8 @@ Flat *flat_new(void)
         .text_indices = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
                                     (GDestroyNotify)g_hash_table_unref),
         .settings = settings_default(),
+        .opening = arena_array(arena, sizeof(Notice)),
+        .closing = arena_array(arena, sizeof(Notice)),
     };
     flat_add_class(flat, CLASS_ROOT, "", (Span){0});
     flat_add_variable(flat, ROOT_CLASS, VARIABLE_TIME, "time", (Span){0});
@@ -81,4 +85,22 @@ int flat_text(Flat *flat, const char *text)
     g_ptr_array_add(flat->texts, copy);
     g_hash_table_insert(flat->text_indices, copy, arena_copy(flat->arena, &index, sizeof index));
     return index;
+}
+
+const char *flat_text_of(const Flat *flat, ScalarType type, double value)
+{
+    double index = type == TYPE_MIXED ? value / MIXED_TEXT - 1 : type == TYPE_TEXT ? value : NONE;
+    return index >= 0 && index < flat->texts->len ? flat->texts->pdata[(int)index] : NULL;
+}
+
+void piece_append(GString *out, const Flat *flat, const Piece *piece, double value)
+{
+    const char *text = piece->literal ? piece->literal : flat_text_of(flat, piece->type, value);
+    if (text) {
+        g_string_append(out, text);
+    } else if (piece->type == TYPE_BOOLEAN) {
+        g_string_append(out, value != 0 ? "true" : "false");
+    } else {
+        number_append(out, value + 0.0, piece->format);
+    }
 }

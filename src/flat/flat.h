@@ -11,7 +11,9 @@
 
 enum { ROOT_CLASS = 0, ROOT_ROLE = 0 };
 
-typedef enum { TYPE_NUMBER, TYPE_BOOLEAN, TYPE_TEXT } ScalarType;
+// A value of TYPE_MIXED is text i if it is (i + 1) * MIXED_TEXT, and else a number.
+typedef enum { TYPE_NUMBER, TYPE_BOOLEAN, TYPE_TEXT, TYPE_MIXED } ScalarType;
+#define MIXED_TEXT 0x1p990
 
 typedef enum {
     VARIABLE_TIME,      // variable TIME_VARIABLE, of the root role
@@ -38,7 +40,8 @@ typedef struct {
     // The start value of a state, or the guess for an unknown (NONE if there is none). It may read
     // parameters, time, random variables, and other instances' variables as they are at birth.
     Expr start;
-    bool column; // it is a column of the trace
+    bool column;  // it is a column of the trace
+    bool plotted; // if any column is, those are what a plot shows unless it is told otherwise
 } Variable;
 // Only `role` and `origin` count in a variable that stands for another; the rest is the origin's.
 
@@ -112,6 +115,7 @@ typedef enum {
     ACTION_PRINT,     // `message`
     ACTION_STOP,      // `message` is the reason
     ACTION_FAIL,      // a failed assertion, with `message`
+    ACTION_RESHAPE,   // the rest of the round is dropped, and the run goes on with the `successor`
 } ActionKind;
 
 typedef struct {
@@ -180,7 +184,16 @@ typedef struct {
     TableRef over;
 } Class;
 
+// Something that a run is to report, and that is known already.
 typedef struct {
+    ActionKind kind;  // ACTION_PRINT, ACTION_CREATE or ACTION_TERMINATE
+    const char *text; // the line, or the part's name
+    Span span;
+} Notice;
+
+typedef struct Flat Flat;
+
+struct Flat {
     Arena *arena;
     Graph *graph;
     GArray *variables;        // Variable
@@ -192,7 +205,15 @@ typedef struct {
     int scale_count;
     Settings settings; // the defaults, under the model's `settings`
     bool exact_order;  // fixed steps round every product, as the equations are written
-} Flat;
+
+    // A model of the root class alone may hold only for a while. At an ACTION_RESHAPE, `successor`
+    // gets the values of its variables, and makes the model that takes over at the same instant.
+    // That is NULL on an error, and else to be freed before the first of the line.
+    Flat *(*successor)(const Flat *flat, const double *values, Diagnostics *diagnostics);
+    const void *origin; // for `successor`
+    GArray *opening;    // Notice: reported when the model takes over, or at the start
+    GArray *closing;    // Notice: reported if the run ends with this model
+};
 
 // A model with the root class, the root role and time.
 Flat *flat_new(void);
@@ -207,6 +228,12 @@ int flat_add_variable(Flat *flat, int class, VariableKind kind, const char *name
 
 // The index of a text, which is added if it is new.
 int flat_text(Flat *flat, const char *text);
+
+// The text that a value of that type stands for, or NULL if it is none.
+const char *flat_text_of(const Flat *flat, ScalarType type, double value);
+
+// Appends a piece of a message, whose expression has that value.
+void piece_append(GString *out, const Flat *flat, const Piece *piece, double value);
 
 static inline Class *flat_class(const Flat *flat, int class)
 {

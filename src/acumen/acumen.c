@@ -1,0 +1,56 @@
+#include "acumen/acumen.h"
+
+#include "acumen/emit.h"
+#include "acumen/instant.h"
+#include "acumen/names.h"
+
+#include <string.h>
+
+bool acumen_is_file(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    return ending && g_ascii_strcasecmp(ending, ".acm") == 0;
+}
+
+static Flat *successor(const Flat *flat, const double *values, Diagnostics *diagnostics);
+
+// Fills in the flat model in whose arena the world lives.
+static bool translate(Flat *flat, World *world, Diagnostics *diagnostics)
+{
+    const Library *library = world->library;
+    flat->successor = successor;
+    flat->origin = world;
+    for (guint i = 0; i < library->texts->len; i++) {
+        flat_text(flat, library->texts->pdata[i]);
+    }
+    Translation *t = instant_settle(world, flat, diagnostics);
+    if (t) {
+        emit_flat(t, flat);
+        translation_free(t);
+    }
+    return t != NULL;
+}
+
+static Flat *successor(const Flat *flat, const double *values, Diagnostics *diagnostics)
+{
+    Flat *next = flat_new();
+    if (!translate(next, world_resume(next->arena, flat->origin, values), diagnostics)) {
+        g_clear_pointer(&next, flat_free);
+    }
+    return next;
+}
+
+Flat *acumen_load(const char *path, const char *const *bindings, GPtrArray *sources,
+                  Diagnostics *diagnostics)
+{
+    Flat *flat = flat_new();
+    const Library *library = library_load(flat->arena, path, bindings, sources, diagnostics);
+    World *world = library ? world_new(flat->arena, library) : NULL;
+    if (!world || !instant_begin(world, flat, diagnostics) ||
+        !translate(flat, world, diagnostics)) {
+        flat_free(flat);
+        return NULL;
+    }
+    names_check(library, diagnostics);
+    return flat;
+}

@@ -1,0 +1,21 @@
+// Acumen 2016 as a second front end: from a `.acm` file to a flat model.
+//
+// The flat model spells out the objects that are alive. Every scalar of theirs is a state, one
+// clause is Acumen's discrete round, and another stores the equations' values after a step.
+// Objects, the lengths of vectors and the simulator's settings are taken as they are now. A round
+// that would change any of them, or would fail, asks for the model's successor instead: such rounds
+// are worked out on numbers until the instant has settled, and what is alive then is translated
+// afresh.
+#pragma once
+
+#include "base/diagnostics.h"
+#include "flat/flat.h"
+
+// Whether a file is to be read as Acumen.
+bool acumen_is_file(const char *path);
+
+// Translates the file, with the discrete phase of time 0 already done. `bindings` are texts such as
+// "k = 2", ending in NULL. If `sources` is not NULL, it gets copies of the paths that were read.
+// NULL on an error. The model has no parameters, and outlives its successors.
+Flat *acumen_load(const char *path, const char *const *bindings, GPtrArray *sources,
+                  Diagnostics *diagnostics);
