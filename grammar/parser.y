@@ -68,8 +68,8 @@ start
     ;
 
 file
-    : item                                  { $$ = ADD(NULL, @$, $1); }
-    | file separator item                   { $$ = ADD($1, @$, $3); }
+    : item                                  { $$ = ADD(NULL, @$, build_item(parser, @1, $1)); }
+    | file separator item                   { $$ = ADD($1, @$, build_item(parser, @3, $3)); }
     ;
 
 item: statement | declaration ;

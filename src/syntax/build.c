@@ -21,6 +21,14 @@ Tree *build_list(Parser *parser, Tree *list, Span span, Tree *item)
     return item ? tree_append(parser->arena, list, item) : list;
 }
 
+Tree *build_item(Parser *parser, Span extent, Tree *item)
+{
+    if (item && parser->extents) {
+        g_array_append_val(parser->extents, extent);
+    }
+    return item;
+}
+
 Tree *build_call(Parser *parser, Span span, Tree *callee, const Tree *arguments)
 {
     if (callee->kind == TREE_NUMBER) {

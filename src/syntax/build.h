@@ -10,6 +10,9 @@ Tree *build_operation(Operator op, Tree *tree);
 // Adds `item`, if there is one, to `list`, which is made if it is NULL.
 Tree *build_list(Parser *parser, Tree *list, Span span, Tree *item);
 
+// Notes the extent of an outermost declaration or statement, and returns it.
+Tree *build_item(Parser *parser, Span extent, Tree *item);
+
 Tree *build_call(Parser *parser, Span span, Tree *callee, const Tree *arguments);
 
 // `tree` if it is a call, and else a call of it without arguments.

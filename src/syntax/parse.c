@@ -81,10 +81,15 @@ static Tree *parse(Parser *parser, bool more_may_come)
     return parser->errors ? NULL : parser->result;
 }
 
+Tree *parse_items(Arena *arena, const Source *source, Diagnostics *diagnostics, GArray *extents)
+{
+    Parser parser = {arena, source, diagnostics, .goal = TOKEN_START_FILE, .extents = extents};
+    return parse(&parser, false);
+}
+
 Tree *parse_file(Arena *arena, const Source *source, Diagnostics *diagnostics)
 {
-    Parser parser = {arena, source, diagnostics, .goal = TOKEN_START_FILE};
-    return parse(&parser, false);
+    return parse_items(arena, source, diagnostics, NULL);
 }
 
 Tree *parse_expression(Arena *arena, const Source *source, Diagnostics *diagnostics)
@@ -93,11 +98,12 @@ Tree *parse_expression(Arena *arena, const Source *source, Diagnostics *diagnost
     return parse(&parser, false);
 }
 
-bool parse_is_unfinished(const Source *source)
+bool parse_is_unfinished(const Source *source, int *depth)
 {
     Parser parser = {arena_new(), source, diagnostics_new(), .goal = TOKEN_START_FILE};
     parse(&parser, true);
     diagnostics_free(parser.diagnostics);
     arena_free(parser.arena);
+    *depth = parser.open_at_end;
     return parser.ran_out;
 }

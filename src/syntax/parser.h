@@ -21,6 +21,8 @@ struct Parser {
     uint32_t quiet_until; // an error before this byte would follow from the last one
     bool recovering;      // the rest of the brackets around the last error is to be skipped
     bool halted;          // nothing more is to be read or reported
+    GArray *extents;      // Span: of each outermost item; or NULL
+    int open_at_end;      // see `parse_is_unfinished`
     bool ran_out;         // the first error is that the text ends
     Tree *result;
 };

@@ -511,6 +511,7 @@ void slips_report(Parser *parser, const Expected *expected)
             diagnostics_hint(site.out, "%s", listing);
             parser->halted = true;
         }
+        parser->open_at_end = LENGTH(parser->blocks) + !expects(&site, TOKEN_END);
         parser->ran_out = token->kind == TOKEN_END_OF_TEXT ||
                           (token->kind == TOKEN_INVALID && token->slip == SLIP_OPEN_COMMENT);
     }

@@ -191,7 +191,8 @@ static void test_limits(void)
 
 static bool unfinished(const char *text)
 {
-    return parse_is_unfinished(&(Source){"f", text, strlen(text)});
+    int depth = 0;
+    return parse_is_unfinished(&(Source){"f", text, strlen(text)}, &depth) && depth > 0;
 }
 
 static void test_unfinished(void)
