@@ -13,15 +13,12 @@ enum {
     MAX_SIGNAL_SPLITS = 1 << 20,  // of those, within one step of the solver
     MAX_SEARCH_SIZE = 200,        // unknowns of `minimize`
     MAX_SWEEP_RUNS = 2000000000,
-    MAX_JOBS = 1024,             // threads of a sweep
-    MAX_TABLE_CELLS = 50000000,  // of a sweep's table in a script
-    MAX_SOURCE_BYTES = 64 << 20, // of one source or data file
-    MAX_TOKENS = 2000000,        // names, numbers, signs and line ends in one source file
-    MAX_NESTING = 1000,          // levels of a syntax tree; each operator of a chain is one
-    MAX_FORMAT_DIGITS = 99,      // the width and the precision in a format
-    MAX_MESSAGES = 20,           // errors shown at once, and warnings likewise
-    MAX_DIFFERENTIATIONS = 16,   // of one constraint
-    // Acumen's files.
+    MAX_JOBS = 1024,            // threads of a sweep
+    MAX_TABLE_CELLS = 50000000, // of a sweep's table in a script
+};
+
+// Acumen's files.
+enum {
     MAX_ACUMEN_FILES = 1000,             // that one file includes
     MAX_ACUMEN_RANK = 32,                // levels of vectors within vectors
     MAX_ACUMEN_OBJECTS = 20000,          // alive at once
