@@ -1,6 +1,7 @@
 #include "exec/interpret.h"
 
 #include "base/clones.h"
+#include "exec/wide.h"
 
 #include <math.h>
 #include <string.h>
@@ -66,6 +67,9 @@ INLINE void run_strip(int op, double *restrict result, const double *a, const do
     switch (op) {
         CHEAP_OPERATIONS(STRIP_CASE)
     default:
+        if (wide_apply(op, result, a)) {
+            break;
+        }
         for (int i = 0; i < count; i++) {
             result[i] = OPS[op].value(A, B, C, data);
         }

@@ -11,5 +11,6 @@ library_sources += files(
   'newton.c',
   'program.c',
   'tape.c',
+  'wide.c',
 )
 library_dependencies += [cc.find_library('klu'), cc.find_library('dl', required: false)]

@@ -295,7 +295,7 @@ static void test_blocks_in_a_row(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/blocks/diodes", test_diodes);
     g_test_add_func("/blocks/networks", test_networks);
     g_test_add_func("/blocks/scales", test_scales);

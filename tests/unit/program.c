@@ -162,6 +162,36 @@ static void test_fused_loops(void)
     graph_free(graph);
 }
 
+// Lanes of all magnitudes lie side by side, for SLEEF picks its method by the whole vector.
+static void test_functions_on_lanes(void)
+{
+    enum { LANES = 3000 };
+    static double in[LANES];
+    static double out[LANES];
+    static Expr outputs[LANES];
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < LANES; i++) {
+        int reach = i % 50 == 0 ? 1000 : i % 5 == 0 ? 60 : 4;
+        in[i] = ldexp(g_rand_double_range(random, -1, 1), g_rand_int_range(random, -reach, reach));
+    }
+    for (Op op = OP_NEG; op < OP_COUNT; op++) {
+        if (!OPS[op].callable || OPS[op].arity != 1) {
+            continue;
+        }
+        Graph *graph = graph_new(NULL);
+        for (int i = 0; i < LANES; i++) {
+            outputs[i] = expr_op(graph, op, expr_var(graph, i), NONE, NONE);
+        }
+        Program *program = program_new(NULL, (ProgramSpec){graph, outputs, LANES, NULL, false});
+        program_run(program, in, out);
+        for (int i = 0; i < LANES; i++) {
+            assert_same(out[i], OPS[op].value(in[i], 0, 0, NULL));
+        }
+        program_free(program);
+        graph_free(graph);
+    }
+}
+
 static void test_bounds(void)
 {
     for (guint32 seed = 0; seed < 60; seed++) {
@@ -261,8 +291,20 @@ static GPtrArray *cached_libraries(void)
     return paths;
 }
 
+static void remove_cache(void)
+{
+    g_autofree char *path = cache_path(NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *file = cache_path(name);
+        g_remove(file);
+    }
+    g_remove(path);
+}
+
 static void test_warm_cache(void)
 {
+    remove_cache();
     g_assert_false(becomes_native("", 20000));
     g_autofree char *path = cache_path(NULL);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -275,6 +317,7 @@ static void test_warm_cache(void)
 
 static void test_build_outlives_run(void)
 {
+    remove_cache();
     becomes_native("", 500000);
     g_autofree char *path = g_strdup(g_getenv("PATH"));
     g_setenv("PATH", "/nonexistent", TRUE);
@@ -284,6 +327,7 @@ static void test_build_outlives_run(void)
 
 static void test_damaged_cache(void)
 {
+    remove_cache();
     g_assert_true(becomes_native("native", 2));
     g_autoptr(GPtrArray) libraries = cached_libraries();
     g_assert_cmpuint(libraries->len, ==, 1);
@@ -294,6 +338,7 @@ static void test_damaged_cache(void)
 
 static void test_no_compiler(void)
 {
+    remove_cache();
     g_autofree char *path = g_strdup(g_getenv("PATH"));
     g_setenv("PATH", "/nonexistent", TRUE);
     g_assert_false(becomes_native("native", 2));
@@ -302,6 +347,7 @@ static void test_no_compiler(void)
 
 static void test_unusable_cache(void)
 {
+    remove_cache();
     g_autofree char *path = cache_path(NULL);
     g_assert_cmpint(g_mkdir_with_parents(path, 0700), ==, 0);
     g_assert_cmpint(g_chmod(path, 0777), ==, 0);
@@ -314,6 +360,7 @@ static void test_unusable_cache(void)
 
 static void test_bounded_cache(void)
 {
+    remove_cache();
     g_autofree char *folder = cache_path(NULL);
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
     for (int i = 0; i < 1200; i++) {
@@ -338,6 +385,7 @@ static void *run_in_thread(void *compiler)
 
 static void test_shared_cache(void)
 {
+    remove_cache();
     Compiler *compilers[4];
     GThread *threads[4];
     for (int i = 0; i < 4; i++) {
@@ -369,9 +417,12 @@ static void test_depth(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_autofree char *caches = g_dir_make_tmp("hyb-XXXXXX", NULL);
+    g_setenv("XDG_CACHE_HOME", caches, TRUE);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/program/bytecode", test_bytecode);
     g_test_add_func("/program/fused-loops", test_fused_loops);
+    g_test_add_func("/program/functions-on-lanes", test_functions_on_lanes);
     g_test_add_func("/program/bounds", test_bounds);
     g_test_add_func("/program/depth", test_depth);
     g_test_add_func("/program/native", test_native);
@@ -382,5 +433,8 @@ int main(int argc, char **argv)
     g_test_add_func("/cache/unusable", test_unusable_cache);
     g_test_add_func("/cache/bounded", test_bounded_cache);
     g_test_add_func("/cache/shared", test_shared_cache);
-    return g_test_run();
+    int status = g_test_run();
+    remove_cache();
+    g_rmdir(caches);
+    return status;
 }

@@ -1,0 +1,54 @@
+#include "exec/wide.h"
+
+#include "exec/code.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define WIDE_FUNCTIONS(X)                                                                          \
+    X(OP_CBRT, cbrt)                                                                               \
+    X(OP_EXP, exp) X(OP_LOG, log) X(OP_LOG10, log10) X(OP_SIN, sin) X(OP_COS, cos) X(OP_TAN, tan)  \
+        X(OP_ASIN, asin) X(OP_ACOS, acos) X(OP_ATAN, atan) X(OP_SINH, sinh) X(OP_COSH, cosh)       \
+            X(OP_TANH, tanh)
+
+// The same family as in expr/op.c, whose members agree at every width. SLEEF's header hides them
+// from a file that is not built for their processor.
+#define DECLARE(op, name)                                                                          \
+    __m256d Sleef_finz_##name##d4_u10avx2(__m256d);                                                \
+    __m512d Sleef_finz_##name##d8_u10avx512f(__m512d);
+WIDE_FUNCTIONS(DECLARE)
+
+#define ROW(op, name) [op] = {Sleef_finz_##name##d4_u10avx2, Sleef_finz_##name##d8_u10avx512f},
+static const struct {
+    __m256d (*four)(__m256d);
+    __m512d (*eight)(__m512d);
+} FORMS[OP_COUNT] = {WIDE_FUNCTIONS(ROW)};
+
+__attribute__((target("avx2,fma"))) static void by_fours(int op, double *result, const double *a)
+{
+    for (int i = 0; i < STRIP; i += 4) {
+        _mm256_storeu_pd(result + i, FORMS[op].four(_mm256_loadu_pd(a + i)));
+    }
+}
+
+__attribute__((target("avx512f"))) static void by_eights(int op, double *result, const double *a)
+{
+    for (int i = 0; i < STRIP; i += 8) {
+        _mm512_storeu_pd(result + i, FORMS[op].eight(_mm512_loadu_pd(a + i)));
+    }
+}
+
+bool wide_apply(int op, double *result, const double *a)
+{
+    if (!FORMS[op].four || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+        return false;
+    }
+    (__builtin_cpu_supports("avx512f") ? by_eights : by_fours)(op, result, a);
+    return true;
+}
+#else
+bool wide_apply(G_GNUC_UNUSED int op, G_GNUC_UNUSED double *result, G_GNUC_UNUSED const double *a)
+{
+    return false;
+}
+#endif
