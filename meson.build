@@ -24,5 +24,6 @@ library_sources = []
 library_dependencies = [dependency('glib-2.0'), cc.find_library('m')]
 
 subdir('grammar')
+subdir('stdlib')
 subdir('src')
 subdir('tests')

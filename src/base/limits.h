@@ -17,6 +17,22 @@ enum {
     MAX_TABLE_CELLS = 50000000, // of a sweep's table in a script
 };
 
+// Values, and the building of a model.
+enum {
+    MAX_CALL_DEPTH = 2000,         // of functions that call each other
+    MAX_STACK_BYTES = 4 << 20,     // that calls and the expressions in them take together
+    MAX_ELEMENTS = 10000000,       // of a vector, with those of the vectors in it
+    MAX_TEXT_BYTES = 16 << 20,     // of a string
+    MAX_INVERSE_SIZE = 100,        // rows of a matrix in `det` and `inv`
+    MAX_PART_DEPTH = 200,          // of parts within parts
+    MAX_MODEL_VARIABLES = 2000000, // of a flat model; the members of a table count once
+    MAX_MODEL_OBJECTS = 500000,    // parts, loops and clauses of a flat model, likewise
+    MAX_MODEL_NODES = 10000000,    // operations in its expressions
+    MAX_MODEL_STEPS = 100000000,   // statements, calls and turns of loops to build one
+    MAX_MEMBER_KINDS = 200,        // kinds of member that differ in more than their numbers
+    MAX_PASSES = 100,              // over a model, to learn its shapes and collections
+};
+
 // Acumen's files.
 enum {
     MAX_ACUMEN_FILES = 1000,             // that one file includes

@@ -9,14 +9,14 @@ typedef struct {
     const char *name;
     Span span;
     Value value;
-    Value choices; // the vector after `in`, or NOTHING
+    Value choices; // the vector after `in`, or the two ends of its range; or NOTHING
     bool ranged;   // that is a range: any number from `low` to `high` will do
     double low;
     double high;
     double step; // 0 for `a:b`
-    // Its index in the setup's `parameters`, if any other finite number may be put there with no
-    // further change: nothing checks it, and neither the shape nor a default depends on it. Else
-    // NONE.
+    // Its index in the setup's `parameters`, if any other finite number (within its range, if it
+    // has one) may be put there with no further change: neither the shape nor a default depends on
+    // it. Else NONE.
     int slot;
 } Parameter;
 

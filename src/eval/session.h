@@ -49,6 +49,9 @@ Module *session_load(Session *session, const char *path, Span span);
 // The same for a text, which is copied. Imports are relative to `path`.
 Module *session_load_text(Session *session, const char *path, const char *text, size_t length);
 
+// Adds copies of the paths of the module's file and of those that it imports.
+void module_paths(Module *module, GPtrArray *paths);
+
 bool module_has_statements(const Module *module);
 
 // Runs the statements of a file.

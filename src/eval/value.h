@@ -25,12 +25,15 @@ typedef enum {
     VALUE_MODULE, // a file's declarations
     VALUE_OBJECT,
     VALUE_TABLE, // a collection that is not spelled out
+    VALUE_PAIRS, // the pairs of one
     // Those from here on are counted.
     VALUE_TEXT,
     VALUE_MESSAGE, // a text with symbols in its holes
     VALUE_VECTOR,
     VALUE_CLOSURE,    // an unnamed function
     VALUE_MODEL_CALL, // `Ball(e = 0.5)`
+    VALUE_BIRTH,      // `create Ball()` in `initially`, until it is given its name
+    VALUE_EITHER,     // one of two objects or functions, by a condition that is a symbol
     VALUE_FOREIGN,
 } ValueKind;
 
@@ -38,7 +41,10 @@ typedef struct Counted Counted;
 
 typedef struct {
     ValueKind kind;
-    int type; // of a symbol: its ScalarType
+    union {
+        int type; // of a symbol: its ScalarType
+        int role; // by which an object or a table is reached
+    };
     union {
         double number;
         Expr expr;
@@ -109,8 +115,8 @@ typedef struct {
     Value (*prime)(Session *session, Value self, Span span);
     // The vector that it stands for in `for`, a generator and `length`.
     Value (*items)(Session *session, Value self, Span span);
-    // OPS[op].arity operands: numbers, booleans and foreign values, at least one of this type.
-    // Vectors are taken apart first, so `norm` and `dot` work on a vector of foreign values.
+    // OPS[op].arity operands: numbers, booleans, texts and foreign values, at least one of this
+    // type. Vectors are taken apart first, so `norm` and `dot` work on a vector of foreign values.
     Value (*operate)(Session *session, Op op, const Value *operands, Span span);
     // `name(self)`, for "min", "max", "sum", "any", "all" and "count".
     Value (*reduce)(Session *session, const char *name, Value self, Span span);

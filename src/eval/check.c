@@ -1,0 +1,178 @@
+// What can be told from the tree alone: names that mean nothing, and values that go unused.
+//
+// This is lenient about scopes, which the walker judges. It is there for the code that does not
+// run: a slip at the end of a long script, or in a branch that the parameters rule out.
+#include "eval/walker.h"
+
+bool tree_mentions(const Tree *tree, const char *name)
+{
+    for (int i = 0; i < tree->count; i++) {
+        if (tree->items[i] && tree_mentions(tree->items[i], name)) {
+            return true;
+        }
+    }
+    return tree->kind == TREE_NAME && g_str_equal(tree->text, name);
+}
+
+const Tree *tree_base_name(const Tree *tree)
+{
+    while (tree->kind == TREE_PRIME || tree->kind == TREE_INDEX || tree->kind == TREE_FIELD) {
+        tree = tree->items[0];
+    }
+    return tree->kind == TREE_NAME ? tree : NULL;
+}
+
+bool tree_calls(const Tree *tree, const char *name)
+{
+    return tree->kind == TREE_CALL && tree->items[0]->kind == TREE_NAME &&
+           g_str_equal(tree->items[0]->text, name);
+}
+
+static void add_targets(const Tree *target, GHashTable *names)
+{
+    if (target->kind == TREE_NAME) {
+        g_hash_table_add(names, (char *)target->text);
+    } else if (target->kind == TREE_VECTOR || target->kind == TREE_LIST) {
+        for (int i = 0; i < target->count; i++) {
+            add_targets(target->items[i], names);
+        }
+    }
+}
+
+// Adds the names that anything within `tree` introduces.
+static void add_bound_names(const Tree *tree, GHashTable *names)
+{
+    if (tree->kind == TREE_PARAMETER) {
+        g_hash_table_add(names, (char *)tree->text);
+    } else if (tree->kind == TREE_EQUATION || tree->kind == TREE_CONTRIBUTION ||
+               tree->kind == TREE_FOR || tree->kind == TREE_GENERATOR) {
+        add_targets(tree->items[0], names);
+    }
+    for (int i = 0; i < tree->count; i++) {
+        if (tree->items[i]) {
+            add_bound_names(tree->items[i], names);
+        }
+    }
+}
+
+typedef struct {
+    Session *session;
+    Module *module;
+    GHashTable *bound;
+    GHashTable *variables; // of the script, where they can be seen; or NULL
+    int errors;
+    bool uses_model;
+} Checker;
+
+static void check_name(Checker *checker, const Tree *name)
+{
+    const char *text = name->text;
+    if (g_hash_table_contains(checker->bound, text)) {
+        return;
+    }
+    const Declaration *declared = g_hash_table_lookup(checker->module->declarations, text);
+    checker->uses_model = checker->uses_model || (declared && declared->tree->kind == TREE_MODEL);
+    if (module_knows(checker->module, text) || name_is_built_in(checker->session, text) ||
+        (checker->variables && g_hash_table_contains(checker->variables, text)) ||
+        checker->errors++ > MAX_MESSAGES) {
+        return;
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, checker->bound);
+    for (void *known = NULL; g_hash_table_iter_next(&each, &known, NULL);) {
+        g_ptr_array_add(names, g_strdup(known));
+    }
+    report_unknown_name(checker->session, checker->module, name, names);
+}
+
+static void check_names(Checker *checker, const Tree *tree)
+{
+    if (tree->kind == TREE_NAME) {
+        check_name(checker, tree);
+    }
+    // The name of a shape is no value.
+    int first = tree->kind == TREE_DRAW ? 1 : 0;
+    tree = tree->kind == TREE_DRAW ? tree->items[0] : tree;
+    if (tree->kind == TREE_EQUATION && tree->items[0]->kind == TREE_CALL) {
+        return; // `f(x) = ...`: the walker has a better message
+    }
+    for (int i = first; i < tree->count; i++) {
+        if (tree->items[i]) {
+            check_names(checker, tree->items[i]);
+        }
+    }
+}
+
+static void check_declaration(Checker *checker, const Tree *tree)
+{
+    g_autoptr(GHashTable) bound = g_hash_table_new(g_str_hash, g_str_equal);
+    add_bound_names(tree, bound);
+    checker->bound = bound;
+    check_names(checker, tree);
+    checker->bound = NULL;
+}
+
+bool check_model(Session *session, const Declaration *model)
+{
+    Checker checker = {.session = session, .module = model->module};
+    check_declaration(&checker, model->tree);
+    return checker.errors == 0;
+}
+
+static void check_use(Checker *checker, const Tree *statement)
+{
+    switch (statement->kind) {
+    case TREE_IF:
+    case TREE_MATCH:
+    case TREE_CASE:
+    case TREE_FOR:
+    case TREE_WHILE:
+    case TREE_LIST: {
+        int first = statement->kind == TREE_LIST ? 0 : statement->kind == TREE_FOR ? 2 : 1;
+        for (int i = first; i < statement->count; i++) {
+            if (statement->items[i]) {
+                check_use(checker, statement->items[i]);
+            }
+        }
+        break;
+    }
+    default:
+        if (statement->kind < TREE_CREATE && statement->kind != TREE_CALL) {
+            report_unused_value(checker->session, statement);
+            checker->errors++;
+        }
+    }
+}
+
+bool check_script(Session *session, Module *module)
+{
+    const Tree *file = module->tree;
+    g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < file->count; i++) {
+        if (!tree_is_declaration(file->items[i])) {
+            add_bound_names(file->items[i], variables);
+        }
+    }
+    Checker checker = {.session = session, .module = module, .variables = variables};
+    const Tree *model = NULL;
+    for (int i = 0; i < file->count; i++) {
+        const Tree *tree = file->items[i];
+        if (tree->kind == TREE_MODEL) {
+            model = tree;
+        } else if (tree->kind == TREE_FUNCTION || tree->kind == TREE_CONST) {
+            check_declaration(&checker, tree);
+        } else if (tree->kind != TREE_IMPORT) {
+            checker.bound = variables;
+            check_names(&checker, tree);
+            check_use(&checker, tree);
+        }
+    }
+    if (model && !checker.uses_model && checker.errors == 0 && module_has_statements(module)) {
+        diagnostics_warning(session->diagnostics, model->span, "the script never uses `%s`",
+                            model->text);
+        session_hint(session, "run it with `r = simulate(%s)`, or remove the statements",
+                     model->text);
+    }
+    return checker.errors == 0;
+}

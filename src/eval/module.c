@@ -1,0 +1,473 @@
+// Files: reading them, their imports, and their declarations.
+#include "eval/walker.h"
+#include "syntax/parse.h"
+
+#include <string.h>
+
+bool tree_is_declaration(const Tree *tree)
+{
+    return tree->kind == TREE_MODEL || tree->kind == TREE_FUNCTION || tree->kind == TREE_CONST ||
+           tree->kind == TREE_IMPORT;
+}
+
+Module *module_new(Session *session)
+{
+    Module *module = ARENA_NEW(session->arena, Module, 1);
+    module->declarations = g_hash_table_new(g_str_hash, g_str_equal);
+    module->declared = g_ptr_array_new();
+    module->imports = g_ptr_array_new();
+    module->variables = ARENA_NEW(session->arena, Scope, 1);
+    scope_start(module->variables, module, NOTHING);
+    g_ptr_array_add(session->modules, module);
+    return module;
+}
+
+static void declaration_forget(Declaration *declaration)
+{
+    value_release(declaration->value);
+    declaration->value = NOTHING;
+    declaration->progress = PROGRESS_NONE;
+}
+
+static void module_forget(Module *module)
+{
+    for (guint i = 0; i < module->declared->len; i++) {
+        declaration_forget(module->declared->pdata[i]);
+    }
+    g_clear_pointer(&module->imported, g_hash_table_unref);
+}
+
+void module_clear(Module *module)
+{
+    module_forget(module);
+    scope_clear(module->variables);
+    g_hash_table_unref(module->declarations);
+    g_ptr_array_unref(module->declared);
+    g_ptr_array_unref(module->imports);
+}
+
+void session_forget(Session *session)
+{
+    // What is forgotten may be in use by the statement that is running.
+    for (int i = 0; i < LENGTH(session->flats); i++) {
+        value_release(pool_keep(session, ITEMS(session->flats, Value)[i]));
+    }
+    g_array_set_size(session->flats, 0);
+    for (guint i = 0; i < session->modules->len; i++) {
+        Module *module = session->modules->pdata[i];
+        for (guint k = 0; k < module->declared->len; k++) {
+            pool_keep(session, ((Declaration *)module->declared->pdata[k])->value);
+        }
+        module_forget(module);
+    }
+}
+
+char *path_from(Span span, const char *path)
+{
+    if (!span.source || g_path_is_absolute(path)) {
+        return g_strdup(path);
+    }
+    g_autofree char *folder = g_path_get_dirname(span.source->path);
+    return g_str_equal(folder, ".") && !g_str_equal(path, "-")
+               ? g_strdup(path)
+               : g_build_filename(folder, path, NULL);
+}
+
+static bool check_parameters(Session *session, const Tree *parameters)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < parameters->count; i++) {
+        const Tree *parameter = parameters->items[i];
+        if (!g_hash_table_add(seen, (char *)parameter->text)) {
+            return session_refuse(session, parameter->span, "there are two parameters named `%s`",
+                                  parameter->text);
+        }
+    }
+    return true;
+}
+
+static bool check_declarations(Session *session, const Tree *file)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    bool right = true;
+    for (int i = 0; i < file->count; i++) {
+        const Tree *tree = file->items[i];
+        if (!tree_is_declaration(tree) || tree->kind == TREE_IMPORT) {
+            continue;
+        }
+        const Tree *earlier = g_hash_table_lookup(seen, tree->text);
+        if (earlier) {
+            right = session_refuse(session, tree->span, "`%s` is declared twice", tree->text);
+            session_note(session, earlier->span, "here is the first");
+        }
+        g_hash_table_insert(seen, (char *)tree->text, (Tree *)tree);
+        right = (tree->kind == TREE_CONST || check_parameters(session, tree->items[0])) && right;
+    }
+    return right;
+}
+
+static void declare(Session *session, Module *module, const Tree *tree)
+{
+    Declaration *old = g_hash_table_lookup(module->declarations, tree->text);
+    if (old) {
+        declaration_forget(old);
+        g_ptr_array_remove(module->declared, old);
+    }
+    if (scope_find(module->variables, tree->text)) {
+        scope_set(module->variables, tree->text, FAILURE);
+    }
+    Declaration *declaration = ARENA_NEW(session->arena, Declaration, 1);
+    *declaration = (Declaration){.tree = tree, .module = module, .value = NOTHING};
+    g_hash_table_insert(module->declarations, (char *)tree->text, declaration);
+    g_ptr_array_add(module->declared, declaration);
+}
+
+static Module *load_file(Session *session, const char *path, Span span);
+static Module *load_source(Session *session, const char *key, const Source *source);
+
+static Module *load_library(Session *session, const Tree *name)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const LibraryFile *file = STANDARD_LIBRARY; file->name; file++) {
+        if (g_str_equal(file->name, name->text)) {
+            g_autofree char *path = g_strdup_printf("stdlib/%s.hyb", file->name);
+            const char *text = (const char *)file->text;
+            return load_source(session, path, &(Source){path, text, strlen(text)});
+        }
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", file->name);
+    }
+    session_error(session, name->span, "the standard library has no `%s`", name->text);
+    session_hint(session, "it has: %s. A file of your own is imported as \"%s.hyb\"", names->str,
+                 name->text);
+    return NULL;
+}
+
+static Module *load_import(Session *session, const Tree *import)
+{
+    const Tree *name = import->items[0];
+    if (!session_descend(session, import->span)) {
+        return NULL;
+    }
+    g_autofree char *path = name->kind == TREE_NAME ? NULL : path_from(name->span, name->text);
+    Module *module = path ? load_file(session, path, name->span) : load_library(session, name);
+    session_ascend(session, NOTHING);
+    return module;
+}
+
+static void add_import(Module *module, Module *imported)
+{
+    for (int i = 0; i < LENGTH(module->imports); i++) {
+        const Module *old = module->imports->pdata[i];
+        if (g_str_equal(old->source->path, imported->source->path)) {
+            module->imports->pdata[i] = imported;
+            return;
+        }
+    }
+    g_ptr_array_add(module->imports, imported);
+}
+
+// Reads the files that `file` imports, as they are now.
+static bool link_imports(Session *session, Module *module, const Tree *file)
+{
+    bool linked = true;
+    for (int i = 0; i < file->count; i++) {
+        if (file->items[i]->kind == TREE_IMPORT) {
+            Module *imported = load_import(session, file->items[i]);
+            if (imported) {
+                add_import(module, imported);
+            }
+            linked = linked && imported;
+        }
+    }
+    g_clear_pointer(&module->imported, g_hash_table_unref);
+    return linked;
+}
+
+static void declare_all(Session *session, Module *module, const Tree *file)
+{
+    for (int i = 0; i < file->count; i++) {
+        if (tree_is_declaration(file->items[i]) && file->items[i]->kind != TREE_IMPORT) {
+            declare(session, module, file->items[i]);
+        }
+    }
+}
+
+bool module_declare(Session *session, Module *module, const Tree *file)
+{
+    session->epoch++;
+    if (!check_declarations(session, file) || !link_imports(session, module, file)) {
+        return false;
+    }
+    declare_all(session, module, file);
+    return true;
+}
+
+static Module *parse_module(Session *session, const Source *given)
+{
+    Source *source = ARENA_NEW(session->arena, Source, 1);
+    *source = (Source){arena_printf(session->arena, "%s", given->path),
+                       arena_copy(session->arena, given->text, given->length + 1), given->length};
+    const Tree *file = parse_file(session->arena, source, session->diagnostics);
+    if (!file || !check_declarations(session, file)) {
+        return NULL;
+    }
+    Module *module = module_new(session);
+    module->source = source;
+    module->tree = file;
+    declare_all(session, module, file);
+    return module;
+}
+
+// The source is copied if it is new.
+static Module *load_source(Session *session, const char *key, const Source *source)
+{
+    Module *module = g_hash_table_lookup(session->files, key);
+    if (!module || !g_str_equal(module->source->text, source->text)) {
+        if (module) {
+            session_forget(session);
+        }
+        module = parse_module(session, source);
+        if (!module) {
+            return NULL;
+        }
+        g_hash_table_insert(session->files, g_strdup(key), module);
+    }
+    // Files may import each other.
+    bool reached = module->epoch == session->epoch;
+    module->epoch = session->epoch;
+    return reached || link_imports(session, module, module->tree) ? module : NULL;
+}
+
+// Frees the arena, which holds the source, if there is one.
+static Module *load_taken(Session *session, Arena *arena, const Source *source)
+{
+    g_autofree char *key = source ? g_canonicalize_filename(source->path, NULL) : NULL;
+    Module *module = source ? load_source(session, key, source) : NULL;
+    arena_free(arena);
+    if (!module) {
+        session_fail(session, OUTCOME_REFUSED);
+    }
+    return module;
+}
+
+static Module *load_file(Session *session, const char *path, Span span)
+{
+    Arena *arena = arena_new();
+    return load_taken(session, arena, source_load(arena, path, span, session->diagnostics));
+}
+
+Module *session_load(Session *session, const char *path, Span span)
+{
+    session->epoch++;
+    return load_file(session, path, span);
+}
+
+Module *session_load_text(Session *session, const char *path, const char *text, size_t length)
+{
+    session->epoch++;
+    Arena *arena = arena_new();
+    return load_taken(session, arena,
+                      source_from_bytes(arena, path, text, length, session->diagnostics));
+}
+
+// The module, then those that it imports, then theirs; and in `distances`, how far each is.
+static GPtrArray *reachable_modules(Module *module, GArray *distances)
+{
+    GPtrArray *modules = g_ptr_array_new();
+    g_ptr_array_add(modules, module);
+    PUSH(distances, int, 0);
+    for (guint next = 0; next < modules->len; next++) {
+        const GPtrArray *imports = ((Module *)modules->pdata[next])->imports;
+        for (int i = 0; i < LENGTH(imports); i++) {
+            Module *imported = imports->pdata[i];
+            if (!g_ptr_array_find(modules, imported, NULL)) {
+                g_ptr_array_add(modules, imported);
+                PUSH(distances, int, ITEMS(distances, int)[next] + 1);
+            }
+        }
+    }
+    return modules;
+}
+
+void module_paths(Module *module, GPtrArray *paths)
+{
+    g_autoptr(GArray) distances = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GPtrArray) modules = reachable_modules(module, distances);
+    for (guint i = 0; i < modules->len; i++) {
+        const Source *source = ((Module *)modules->pdata[i])->source;
+        if (source && g_file_test(source->path, G_FILE_TEST_IS_REGULAR)) {
+            g_ptr_array_add(paths, g_strdup(source->path));
+        }
+    }
+}
+
+// A nearer import hides a further one.
+static GHashTable *imported_names(Module *module)
+{
+    if (module->imported) {
+        return module->imported;
+    }
+    module->imported = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GArray) distances = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GPtrArray) modules = reachable_modules(module, distances);
+    for (guint i = 1; i < modules->len; i++) {
+        const GPtrArray *declared = ((Module *)modules->pdata[i])->declared;
+        for (guint k = 0; k < declared->len; k++) {
+            Imported found = {.declaration = declared->pdata[k],
+                              .distance = ITEMS(distances, int)[i]};
+            const char *name = found.declaration->tree->text;
+            Imported *known = g_hash_table_lookup(module->imported, name);
+            if (!known) {
+                g_hash_table_insert(module->imported, (char *)name,
+                                    g_memdup2(&found, sizeof found));
+            } else if (known->distance == found.distance) {
+                known->rival = found.declaration;
+            }
+        }
+    }
+    return module->imported;
+}
+
+static Value constant_value(Session *session, Declaration *declaration)
+{
+    const Tree *tree = declaration->tree;
+    if (declaration->progress == PROGRESS_BUSY) {
+        return session_error(session, tree->span, "the constant `%s` depends on itself",
+                             tree->text);
+    }
+    if (declaration->progress == PROGRESS_NONE && session_descend(session, tree->span)) {
+        Builder *builder = g_steal_pointer(&session->builder);
+        bool in_model = session->in_model;
+        session->in_model = true;
+        declaration->progress = PROGRESS_BUSY;
+        Scope scope;
+        scope_start(&scope, declaration->module, NOTHING);
+        Value value = session_ascend(session, evaluate(session, &scope, tree->items[0]));
+        session->builder = builder;
+        session->in_model = in_model;
+        declaration->value = value_retain(value);
+        declaration->progress = value_failed(value) ? PROGRESS_NONE : PROGRESS_DONE;
+    }
+    return declaration->progress == PROGRESS_DONE ? declaration->value : FAILURE;
+}
+
+Value declaration_value(Session *session, Declaration *declaration)
+{
+    TreeKind kind = declaration->tree->kind;
+    if (kind == TREE_CONST) {
+        return constant_value(session, declaration);
+    }
+    return (Value){.kind = kind == TREE_MODEL ? VALUE_MODEL : VALUE_FUNCTION,
+                   .pointer = declaration};
+}
+
+bool module_knows(Module *module, const char *name)
+{
+    return g_hash_table_contains(module->declarations, name) ||
+           g_hash_table_contains(imported_names(module), name);
+}
+
+Value module_lookup(Session *session, Module *module, const char *name, Span span)
+{
+    Declaration *declaration = g_hash_table_lookup(module->declarations, name);
+    const Imported *imported = declaration || module->imports->len == 0
+                                   ? NULL
+                                   : g_hash_table_lookup(imported_names(module), name);
+    if (imported && imported->rival) {
+        session_error(session, span, "two imports declare `%s`", name);
+        session_note(session, imported->declaration->tree->span, "here is one");
+        session_note(session, imported->rival->tree->span, "here is the other");
+        return FAILURE;
+    }
+    declaration = imported ? imported->declaration : declaration;
+    return declaration ? declaration_value(session, declaration) : NOTHING;
+}
+
+static void add_keys(GHashTable *table, GPtrArray *names)
+{
+    GList *keys = g_list_sort(g_hash_table_get_keys(table), (GCompareFunc)strcmp);
+    for (const GList *key = keys; key; key = key->next) {
+        g_ptr_array_add(names, g_strdup(key->data));
+    }
+    g_list_free(keys);
+}
+
+void module_names(Session *session, Module *module, unsigned kinds, GPtrArray *names)
+{
+    for (int i = 0; (kinds & NAMES_VARIABLES) && i < module->variables->count; i++) {
+        const Binding *binding = &module->variables->bindings[i];
+        if (!value_failed(binding->value)) {
+            g_ptr_array_add(names, g_strdup(binding->name));
+        }
+    }
+    for (guint i = 0; (kinds & NAMES_DECLARED) && i < module->declared->len; i++) {
+        g_ptr_array_add(names, g_strdup(((Declaration *)module->declared->pdata[i])->tree->text));
+    }
+    if (kinds & NAMES_IMPORTED) {
+        add_keys(imported_names(module), names);
+    }
+    if (kinds & NAMES_BUILTIN) {
+        add_keys(session->builtins, names);
+        g_ptr_array_add(names, g_strdup("pi"));
+        g_ptr_array_add(names, g_strdup("inf"));
+        g_ptr_array_add(names, g_strdup("time"));
+    }
+}
+
+bool module_has_statements(const Module *module)
+{
+    for (int i = 0; module->tree && i < module->tree->count; i++) {
+        if (!tree_is_declaration(module->tree->items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Value module_value(Module *module)
+{
+    return (Value){.kind = VALUE_MODULE, .pointer = module};
+}
+
+Value module_find(Session *session, Module *module, const char *name)
+{
+    return scope_lookup(session, module->variables, name, (Span){0});
+}
+
+Value module_model(Session *session, Module *module, const char *name)
+{
+    const char *path = module->source ? module->source->path : "the session";
+    Value found = module_lookup(session, module, name ? name : "Main", (Span){0});
+    bool is_model = found.kind == VALUE_MODEL || found.kind == VALUE_MODEL_CALL;
+    if (value_failed(found) ||
+        (is_model && (name || g_hash_table_contains(module->declarations, "Main")))) {
+        return found;
+    }
+    Declaration *last = NULL;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < module->declared->len; i++) {
+        Declaration *declaration = module->declared->pdata[i];
+        if (declaration->tree->kind == TREE_MODEL) {
+            g_string_append_printf(names, "%s%s", last ? ", " : "", declaration->tree->text);
+            last = declaration;
+        }
+    }
+    if (!last) {
+        return session_error(session, (Span){0}, "%s declares no model", path);
+    }
+    if (name) {
+        session_error(session, (Span){0}, "%s declares no model `%s`", path, name);
+        session_hint(session, "its models are: %s", names->str);
+        return FAILURE;
+    }
+    return declaration_value(session, last);
+}
+
+Span value_declaration(Value value)
+{
+    bool declared = value.kind == VALUE_MODEL || value.kind == VALUE_FUNCTION;
+    const Declaration *declaration = declared                         ? value.pointer
+                                     : value.kind == VALUE_MODEL_CALL ? value.counted->head
+                                                                      : NULL;
+    return declaration ? declaration->tree->span : (Span){0};
+}
