@@ -147,13 +147,16 @@ const Name *machine_names(Machine *machine, int class)
     return readable->names;
 }
 
-int machine_find(const Machine *machine, const char *name)
+int machine_find(Machine *machine, int class, const char *name)
 {
-    const Readable *root = &machine->classes[ROOT_CLASS];
-    for (int i = 0; i < root->count; i++) {
-        if (g_str_equal(flat_variable(machine->flat, root->variables[i])->name, name)) {
-            return root->variables[i];
+    Readable *readable = &machine->classes[class];
+    if (!readable->by_name) {
+        readable->by_name = arena_adopt(machine->arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                        (GDestroyNotify)g_hash_table_unref);
+        for (int *at = readable->variables; at < readable->variables + readable->count; at++) {
+            g_hash_table_insert(readable->by_name, (void *)flat_variable(machine->flat, *at)->name, at);
         }
     }
-    return NONE;
+    const int *found = g_hash_table_lookup(readable->by_name, name);
+    return found ? *found : NONE;
 }

@@ -19,6 +19,7 @@ typedef struct {
     int count;
     Probe *probe;
     Name *names;
+    GHashTable *by_name; // their places in `variables`
 } Readable;
 
 typedef struct {
@@ -43,5 +44,5 @@ double machine_read(Machine *machine, Instance *instance, int variable);
 
 const Name *machine_names(Machine *machine, int class);
 
-// The root's readable variable of that very name, or NONE.
-int machine_find(const Machine *machine, const char *name);
+// The readable variable of that very name, or NONE.
+int machine_find(Machine *machine, int class, const char *name);

@@ -159,7 +159,7 @@ static bool count_runs(Sweep *sweep)
     return true;
 }
 
-static bool add_default_reports(Sweep *sweep, const Machine *machine)
+static bool add_default_reports(Sweep *sweep, Machine *machine)
 {
     const Readable *root = &machine->classes[ROOT_CLASS];
     for (int i = 0; i < root->count; i++) {
@@ -203,15 +203,15 @@ static bool try_reports(Sweep *sweep, Machine *machine)
 }
 
 // The variable in a report that is nothing but `last(variable)`, or NONE.
-static int last_value_in(const Sweep *sweep, const Report *report, const Machine *machine)
+static int last_value_in(const Sweep *sweep, const Report *report, Machine *machine)
 {
     Value last = module_find(sweep->lab->session, sweep->module, "last");
-    if (!report->formula || last.kind != VALUE_BUILTIN || machine_find(machine, "last") != NONE ||
+    if (!report->formula || last.kind != VALUE_BUILTIN || machine_find(machine, ROOT_CLASS, "last") != NONE ||
         !g_str_has_prefix(report->name, "last(") || !g_str_has_suffix(report->name, ")")) {
         return NONE;
     }
     g_autofree char *name = g_strndup(report->name + 5, strlen(report->name) - 6);
-    int index = machine_find(machine, name);
+    int index = machine_find(machine, ROOT_CLASS, name);
     const Variable *variable = index == NONE ? NULL : flat_variable(machine->flat, index);
     return variable && variable->column && variable->type != TYPE_TEXT ? index : NONE;
 }
@@ -243,7 +243,7 @@ static int slot_of(const Setup *setup, const Axis *axis)
     return NONE;
 }
 
-static void find_shortcut(Sweep *sweep, const Machine *machine)
+static void find_shortcut(Sweep *sweep, Machine *machine)
 {
     g_autoptr(GArray) slots = g_array_new(false, false, sizeof(int));
     g_autoptr(GArray) variables = g_array_new(false, false, sizeof(int));
