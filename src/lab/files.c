@@ -1,4 +1,4 @@
-// `load` and `files`: reaching the models that others have written.
+// `load`, `files` and `has`: reaching the models that others have written.
 #include "lab/builtins.h"
 
 #include <glob.h>
@@ -158,6 +158,17 @@ static Value call_files(Session *session, const Arguments *arguments)
     return paths;
 }
 
+static Value call_has(Session *session, const Arguments *arguments)
+{
+    const char *name = NULL;
+    if (!argument_text(session, &arguments->items[1], &name)) {
+        return FAILURE;
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    value_field_names(arguments->items[0].value, names);
+    return value_boolean(g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL));
+}
+
 static const Builtin BUILTINS[] = {
     {"load", "load(\"file.hyb\", may_fail = false)",
      "The declarations of another file, as in load(\"alice.hyb\").Player. Its statements do not "
@@ -165,6 +176,9 @@ static const Builtin BUILTINS[] = {
      1, 1, BUILTIN_NAMED | BUILTIN_SCRIPT, call_load},
     {"files", "files(\"handed-in/*.hyb\")", "The paths that match a pattern, sorted.", 1, 1,
      BUILTIN_SCRIPT, call_files},
+    {"has", "has(r, \"h\")",
+     "Whether a run, an object of one or a loaded file has that name, so that r.h can be read.", 2,
+     2, BUILTIN_SCRIPT, call_has},
     {"save", "save(what, \"file.csv\")",
      "Writes a run, a sweep's table, signals or a matrix as CSV. A run takes vars, every, rows and "
      "events (a second file); signals take every; signals and matrices take names.",
