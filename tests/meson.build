@@ -2,6 +2,7 @@
 unit_tests = [
   'base',
   'blocks',
+  'curves',
   'equations',
   'program',
   'syntax',
