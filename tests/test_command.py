@@ -1,5 +1,6 @@
 """The command: its options, the trace, the event log, and what happens when things go wrong around it."""
 
+import json
 import os
 import resource
 import signal
@@ -77,7 +78,7 @@ class Options(CommandTest):
 
     def test_set_takes_expressions_and_bare_words(self):
         model = 'const k = 3\nmodel M(v = (0, 0), mode = "a")\ninitially x = v.y, m = mode\nalways x\' = 0\nend\n'
-        out, _ = self.hyb("run", self.write("m.hyb", model), "--set", "v=(1, 2 * k)", "--set", "mode=fast", "--rows=last")
+        out, _ = self.hyb(self.write("m.hyb", model), "--set", "v=(1, 2 * k)", "--set", "mode=fast", "--rows=last")
         self.assertEqual((table(out)[0]["x"], table(out)[0]["m"]), ("6", "fast"))
 
     def test_standard_input(self):
@@ -146,7 +147,7 @@ class Trace(CommandTest):
 
     def test_texts_stay_texts(self):
         texts = ["=1+1", "+A1", "-2+3", "@SUM(1)", " =1", "x;=1", 'a,"b"\nc', "-3", "plain"]
-        starts = ", ".join(f'm{i} = "{text}"'.replace("\n", "\\n").replace('"b"', '\\"b\\"') for i, text in enumerate(texts))
+        starts = ", ".join(f"m{i} = {json.dumps(text)}" for i, text in enumerate(texts))
         out, _ = self.hyb(self.write("m.hyb", f"model M\ninitially {starts}\nend\n"), "--rows", "last")
         self.assertEqual(list(table(out)[0].values())[1:], ["'" + text for text in texts[:5]] + texts[5:])
         self.assertIn('"x;=1"', out)
@@ -253,7 +254,8 @@ class Mishaps(CommandTest):
         self.assertEqual(out.count("time limit of 0.2 s"), 2)
 
     def test_may_fail_does_not_outlive_ctrl_c(self):
-        process = self.start(self.write("s.hyb", 'import "endless.hyb"\nprint(1)\nsimulate(Endless, may_fail = true)\n'))
+        self.write("s.hyb", 'import "endless.hyb"\nprint(1)\nsimulate(Endless, may_fail = true)\n')
+        process = self.start("s.hyb")
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(PATIENCE_S), 130)

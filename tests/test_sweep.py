@@ -37,9 +37,9 @@ class Sweep(CommandTest):
     def test_each_row_is_the_run_that_it_names(self):
         self.write("walk.hyb", WALK)
         rows = table(self.hyb("sweep", "walk.hyb", "--vary", "spread=[2, 6]", "--runs", "2")[0])
-        self.assertEqual([(row["spread"], row["seed"]) for row in rows], [("2", "0"), ("2", "1"), ("6", "0"), ("6", "1")])
+        self.assertEqual([row["spread"] + row["seed"] for row in rows], ["20", "21", "60", "61"])
         for row in rows:
-            [alone] = table(self.hyb("walk.hyb", "--set", f"spread={row['spread']}", "--seed", row["seed"], "--rows=last")[0])
+            [alone] = table(self.hyb("walk.hyb", f"--set=spread={row['spread']}", "--seed", row["seed"])[0])[-1:]
             self.assertEqual((row["last(x[0])"], row["last(y)"]), (alone["x[0]"], alone["y"]))
 
     def test_reports_of_every_form_agree(self):
@@ -79,7 +79,8 @@ class Sweep(CommandTest):
             shard = shlex.join([os.environ["HYB"], *grid]) + " --shard {}/4"
             joined = subprocess.run(
                 ["parallel", "--keep-order", shard, ":::", *"1234"],
-                cwd=self.folder, env=os.environ | {"HOME": str(self.folder)}, capture_output=True, text=True, check=True,
+                cwd=self.folder, env=os.environ | {"HOME": str(self.folder)},
+                capture_output=True, text=True, check=True,
             )
             self.assertEqual(joined.stdout, self.hyb(*grid)[0])
 

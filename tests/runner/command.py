@@ -50,7 +50,7 @@ class CommandTest(unittest.TestCase):
 
     def start(self, *arguments: str, **options: Any) -> "subprocess.Popen[str]":
         """The process is ended with the test."""
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        streams: dict[str, Any] = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         command = [os.environ["HYB"], *arguments]
         process = subprocess.Popen(command, cwd=self.folder, encoding="utf-8", **(streams | options))

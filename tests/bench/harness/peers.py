@@ -79,7 +79,8 @@ def openmodelica(model: str, options: str, row: int) -> Peer:
     """The time is that of its simulation executable, and the value is x in that row."""
 
     def measure(folder: Path) -> Result:
-        (folder / "build.mos").write_text(f'loadFile("{SOURCES}/models.mo"); buildModel({model}, fileNamePrefix="program");')
+        script = f'loadFile("{SOURCES}/models.mo"); buildModel({model}, fileNamePrefix="program");'
+        (folder / "build.mos").write_text(script)
         tools = {"PATH": f"{HOME}/om/bin:{os.environ['PATH']}", "MAKEFLAGS": "OMC_CFLAGS_OPTIMIZATION=-O2"}
         subprocess.run(["omc", "build.mos"], cwd=folder, env=os.environ | tools, capture_output=True, check=True)
         command: Command = ["./program", *options.split(), "-noEventEmit", "-outputFormat=csv", "-r=result.csv"]

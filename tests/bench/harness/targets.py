@@ -118,7 +118,7 @@ TARGETS = {
     "rows-memory": Target("memory for ten million rows", many_rows, 20, "MB"),
     "rest": Target("the ball to t = 1e6, over the ball to t = 10", rest_ratio, 2, "times"),
     "friction": Target("dry friction to t = 50", timed("run", MODELS / "friction.hyb"), 0.01),
-    "discs": Target("the cost of an event with 10,000 discs, over that with 100", event_growth("gas.hyb", 5), 3, "times"),
+    "discs": Target("an event among 10,000 discs, over one among 100", event_growth("gas.hyb", 5), 3, "times"),
     "balls": Target("the same for 3-D balls under gravity and drag", event_growth("balls.hyb", 1), 3, "times"),
     "gas-memory": Target(
         "memory for 10,000 discs", lambda desk: desk.megabytes("run", MODELS / "gas.hyb", "--set", "n=100"), 100, "MB"
@@ -136,14 +136,16 @@ TARGETS = {
     ),
     "long-file": Target("a file of 100,000 lines is parsed and lowered", long_file),
     "plot": Target(
-        "a plot of a million points", timed("plot", MODELS / "lorenz.hyb", *"--until 1e3 --vars x -o x.png".split()), 0.3
+        "a plot of a million points",
+        timed("plot", MODELS / "lorenz.hyb", *"--until 1e3 --vars x -o x.png".split()), 0.3
     ),
     "gif": Target(
         "five balls on a slope as a 1280 x 720 GIF",
         timed("animate", EXAMPLES / "objects/five_balls.hyb", "--size", "1280x720", "-o", "slope.gif"), 5,
     ),
     "tournament": Target(
-        "Acumen's Tournament1, from $ACUMEN_TOURNAMENT", timed("run", TOURNAMENT, "--rows", "last"), 0.13, needs=TOURNAMENT
+        "Acumen's Tournament1, from $ACUMEN_TOURNAMENT",
+        timed("run", TOURNAMENT, "--rows", "last"), 0.13, needs=TOURNAMENT
     ),
     "sweep-memory": Target(
         "memory for a sweep of ten million runs",

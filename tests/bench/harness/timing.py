@@ -33,7 +33,9 @@ def elapsed(command: Command, folder: Path, cache: Path) -> float:
     environment = os.environ | {"XDG_CACHE_HOME": str(cache), "XDG_STATE_HOME": str(folder)}
     with (folder / "out.csv").open("w") as out, (folder / "err.txt").open("w") as err:
         start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+        )
         watchdog = threading.Timer(TIME_LIMIT_S, process.terminate)  # a wait with a time-out would poll
         watchdog.start()
         status = process.wait()

@@ -20,7 +20,8 @@ def measure(desk: Desk, name: str) -> bool:
         ["run", str(script)],
         ["sweep", str(model), "--vary", f"k={VALUES}", "--report", "last(out)"],
     ]
-    cells, answers = [], set()
+    cells: list[str] = []
+    answers = set()
     for arguments in ways:
         cells += map(duration, desk.cold_and_warm(*arguments))
         last = desk.rows()[-1]
