@@ -87,7 +87,8 @@ const char *hyb_messages(Hyb *hyb)
     return hyb->messages->str;
 }
 
-#define REFUSE(hyb, ...) (diagnostics_error((hyb)->diagnostics, (Span){0}, __VA_ARGS__), HYB_REFUSED)
+#define REFUSE(hyb, ...)                                                                           \
+    (diagnostics_error((hyb)->diagnostics, (Span){0}, __VA_ARGS__), HYB_REFUSED)
 
 static HybStatus status_of(Outcome outcome)
 {
@@ -290,8 +291,9 @@ HybStatus hyb_start(Hyb *hyb)
     hyb->busy = true;
     hyb->status = run_prepare(hyb->machine->run, hyb->setup->parameters, &hyb->settings,
                               &hyb->observer, hyb->diagnostics);
-    return conclude(hyb, hyb->status == RUN_GOING ? run_until(hyb->machine->run, hyb->settings.start)
-                                                  : hyb->status);
+    return conclude(hyb, hyb->status == RUN_GOING
+                             ? run_until(hyb->machine->run, hyb->settings.start)
+                             : hyb->status);
 }
 
 HybStatus hyb_advance(Hyb *hyb, double time)
@@ -364,7 +366,8 @@ static HybStatus reach(Hyb *hyb, const char *name, bool text, bool changes, Targ
     }
     const Variable *variable = flat_variable(hyb->setup->flat, target->variable);
     if ((variable->type == TYPE_TEXT) != text) {
-        return REFUSE(hyb, "`%s` is a %s", name, text ? "number, not a text" : "text, not a number");
+        return REFUSE(hyb, "`%s` is a %s", name,
+                      text ? "number, not a text" : "text, not a number");
     }
     if (changes && variable->kind != VARIABLE_STATE) {
         return REFUSE(hyb, "`%s` is no state, so it cannot be set", name);

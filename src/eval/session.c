@@ -101,8 +101,9 @@ bool session_step(Session *session, Span span)
 bool session_descend(Session *session, Span span)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if (session->depth == 0) {
+    if (session->depth == 0 || session->stack_owner != g_thread_self()) { // as in a sweep
         session->stack_base = here;
+        session->stack_owner = g_thread_self();
     } else if (here + MAX_STACK_BYTES < session->stack_base) {
         return session_refuse(session, span,
                               "calls and definitions lie too deep within each other");

@@ -65,9 +65,10 @@ struct Session {
     int calls;            // that are under way
     int depth;            // of expressions that are being evaluated
     uintptr_t stack_base; // where the outermost of them stands
-    Value subject;        // whose fields are names, for `session_compute`
-    bool in_model;        // a script's variables are out of sight
-    Builder *builder;     // of the model that is being elaborated, or NULL
+    GThread *stack_owner;
+    Value subject;    // whose fields are names, for `session_compute`
+    bool in_model;    // a script's variables are out of sight
+    Builder *builder; // of the model that is being elaborated, or NULL
 };
 
 // Counts a step of work. False if the session is interrupted, or a model has grown too large.

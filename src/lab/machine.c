@@ -154,7 +154,8 @@ int machine_find(Machine *machine, int class, const char *name)
         readable->by_name = arena_adopt(machine->arena, g_hash_table_new(g_str_hash, g_str_equal),
                                         (GDestroyNotify)g_hash_table_unref);
         for (int *at = readable->variables; at < readable->variables + readable->count; at++) {
-            g_hash_table_insert(readable->by_name, (void *)flat_variable(machine->flat, *at)->name, at);
+            g_hash_table_insert(readable->by_name, (void *)flat_variable(machine->flat, *at)->name,
+                                at);
         }
     }
     const int *found = g_hash_table_lookup(readable->by_name, name);

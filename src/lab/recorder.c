@@ -180,7 +180,7 @@ static void on_event(void *context, const Event *event)
 static bool play_again(Simulation *simulation, Replay *replay)
 {
     Run *run = simulation->machine->run;
-    g_autoptr(GHashTable) tape_of = replay->tape_of = g_hash_table_new(NULL, NULL);
+    replay->tape_of = g_hash_table_new(NULL, NULL);
     replay->watch = (Watch){simulation->lab, run, &simulation->settings};
     Observer observer = {.context = replay, .poll = watch_observer(&replay->watch).poll};
     if (replay->tapes) {
@@ -198,6 +198,7 @@ static bool play_again(Simulation *simulation, Replay *replay)
                                : run_until(run, simulation->end);
     }
     diagnostics_free(repeats);
+    g_hash_table_unref(replay->tape_of);
     lab_finished(simulation->lab);
     if (status == RUN_INTERRUPTED) {
         session_fail(simulation->lab->session, OUTCOME_INTERRUPTED);

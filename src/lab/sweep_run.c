@@ -28,7 +28,7 @@ typedef struct {
 // NULL if there is no more to do.
 static Ticket *claim(Dealer *dealer, int size)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&dealer->lock);
+    HOLD(&dealer->lock);
     while ((int)dealer->tickets.length >= BATCHES_AHEAD * dealer->jobs && !dealer->crew.stopping) {
         g_cond_wait(&dealer->changed, &dealer->lock);
     }
@@ -69,12 +69,12 @@ static void *work(void *data)
         worker_do(worker, &ticket->batch);
         bool quick = g_get_monotonic_time() - began < BATCH_MICROSECONDS;
         size = CLAMP(quick ? 2 * size : size / 2, 1, LARGEST_BATCH);
-        g_autoptr(GMutexLocker) held = g_mutex_locker_new(&dealer->lock);
+        HOLD(&dealer->lock);
         ticket->over = true;
         dealer->finished += ticket->batch.done;
         g_cond_broadcast(&dealer->changed);
     }
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&dealer->crew.session);
+    HOLD(&dealer->crew.session);
     worker_free(worker);
     return NULL;
 }
@@ -82,7 +82,7 @@ static void *work(void *data)
 // The next batch in order, or NULL if it is not over within a short while.
 static Ticket *await_next(Dealer *dealer, bool *all_over, int64_t *finished)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&dealer->lock);
+    HOLD(&dealer->lock);
     int64_t deadline = g_get_monotonic_time() + POLL_MICROSECONDS;
     Ticket *head = NULL;
     do {
@@ -117,7 +117,7 @@ static int64_t supervise(Dealer *dealer, int64_t count, int64_t *failures)
     for (bool all_over = false; !all_over;) {
         int64_t finished = 0;
         Ticket *ticket = await_next(dealer, &all_over, &finished);
-        g_autoptr(GMutexLocker) held = g_mutex_locker_new(&dealer->crew.session);
+        HOLD(&dealer->crew.session);
         if (ticket && unbroken) {
             unbroken = deliver(dealer, &ticket->batch);
             delivered += unbroken ? ticket->batch.done : 0;
@@ -139,7 +139,8 @@ bool sweep_run(const Sweep *sweep, int64_t first, int64_t end, const SweepOutput
                int64_t *failures)
 {
     int jobs = (int)MIN(sweep->jobs ? sweep->jobs : (int)g_get_num_processors(), end - first);
-    Dealer dealer = {.crew = {sweep, output}, .jobs = jobs, .end = end, .next = first};
+    Dealer dealer = {
+        .crew = {.sweep = sweep, .output = output}, .jobs = jobs, .end = end, .next = first};
     g_mutex_init(&dealer.crew.session);
     g_mutex_init(&dealer.lock);
     g_cond_init(&dealer.changed);

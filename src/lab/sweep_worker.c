@@ -169,7 +169,7 @@ static void run_by_shortcut(Worker *worker, int64_t index)
         status = run_until(run, worker->settings.until);
     }
     if (outcome_of_run(status) != OUTCOME_DONE) {
-        g_autoptr(GMutexLocker) held = g_mutex_locker_new(&worker->crew->session);
+        HOLD(&worker->crew->session);
         give_failure(worker, index, outcome_of_run(status), worker->diagnostics);
         return;
     }
@@ -190,7 +190,7 @@ static void run_by_shortcut(Worker *worker, int64_t index)
 static Simulation *prepare_simulation(Worker *worker, int64_t index, Bench **bench)
 {
     Lab *lab = worker->sweep->lab;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&worker->crew->session);
+    HOLD(&worker->crew->session);
     int mark = pool_mark(lab->session);
     Value model;
     Settings settings;
@@ -233,7 +233,7 @@ static void run_with_session(Worker *worker, int64_t index)
         return;
     }
     RunStatus status = simulation_run(simulation, &worker->observer, worker->diagnostics);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&worker->crew->session);
+    HOLD(&worker->crew->session);
     int mark = pool_mark(session);
     Value run = simulation_value(session, simulation);
     if (status == RUN_ENDED) {

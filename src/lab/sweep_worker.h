@@ -5,6 +5,9 @@
 
 #include <stdatomic.h>
 
+// Locks a mutex for the rest of the block.
+#define HOLD(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
+
 // What the threads of a sweep share.
 typedef struct {
     const Sweep *sweep;
