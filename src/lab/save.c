@@ -129,7 +129,7 @@ static Outcome save_table(Lab *lab, const DataTable *table, const Arguments *arg
     }
     GString *out = sink_buffer(sink);
     header_append(out, table->names);
-    for (int row = 0; row < table_length(table) && sink_spill(sink); row++) {
+    for (int row = 0; row < table_height(table) && sink_spill(sink); row++) {
         for (int i = 0; i < LENGTH(table->names); i++) {
             cell_append(g_string_append(out, i ? "," : ""), table_cell(table, row, i));
         }

@@ -138,7 +138,7 @@ static Value report_failure(const Sweep *sweep, const DataTable *table, int inpu
         value_append(point, table_cell(table, row, i), true);
     }
     session_error(sweep->lab->session, sweep->span, "%d of %d runs failed, the first%s: %s",
-                  (int)failures, table_length(table), point->str,
+                  (int)failures, table_height(table), point->str,
                   text_of(table_cell(table, row, status)));
     diagnostics_hint(sweep->lab->diagnostics,
                      "with may_fail = true the table marks them in its column `status`");

@@ -30,7 +30,7 @@ static void table_free(void *data)
     g_free(table);
 }
 
-int table_length(const DataTable *table)
+int table_height(const DataTable *table)
 {
     return vector_length(table->columns) ? vector_length(vector_items(table->columns)[0]) : 0;
 }
@@ -75,7 +75,7 @@ static void table_append(GString *out, void *data)
 {
     const DataTable *table = data;
     int count = LENGTH(table->names);
-    int shown = MIN(table_length(table), ROWS_SHOWN);
+    int shown = MIN(table_height(table), ROWS_SHOWN);
     g_autofree int *widths = g_new0(int, count);
     g_autoptr(GString) scratch = g_string_new(NULL);
     for (int row = -1; row < shown; row++) {
@@ -91,8 +91,8 @@ static void table_append(GString *out, void *data)
             g_string_append_printf(out, "%*s", i + 1 < count ? padding : 0, "");
         }
     }
-    if (shown < table_length(table)) {
-        g_string_append_printf(out, "\nand %d more rows", table_length(table) - shown);
+    if (shown < table_height(table)) {
+        g_string_append_printf(out, "\nand %d more rows", table_height(table) - shown);
     }
 }
 
@@ -125,7 +125,7 @@ static Value table_rows(Session *session, Value self, Span span)
 {
     (void)span;
     const DataTable *table = value_table(self);
-    Value rows = value_vector(session, table_length(table));
+    Value rows = value_vector(session, table_height(table));
     for (int row = 0; row < vector_length(rows); row++) {
         Value cells = value_vector(session, LENGTH(table->names));
         for (int i = 0; i < vector_length(cells); i++) {

@@ -20,7 +20,7 @@ void cell_append(GString *out, Value value);
 // Appends the names as the header of a CSV file.
 void header_append(GString *out, const GPtrArray *names);
 
-int table_length(const DataTable *table);
+int table_height(const DataTable *table);
 
 static inline Value table_cell(const DataTable *table, int row, int column)
 {
