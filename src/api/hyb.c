@@ -156,7 +156,7 @@ static HybStatus set_parameter(Hyb *hyb, const char *name, double number, const 
     Argument argument = {.name = name, .value = value_number(number)};
     g_autofree char *text = expression ? g_strconcat(name, "=", expression, NULL) : NULL;
     Value model = FAILURE;
-    if (!text || subject_argument(hyb->lab, &hyb->subject, "parameter", text, &argument)) {
+    if (!text || subject_argument(hyb->lab, &hyb->subject, "parameter", text, &argument, NULL)) {
         model = model_call(session, hyb->subject.model, &(Arguments){&argument, .count = 1});
     }
     if (!value_failed(model)) {

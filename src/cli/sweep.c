@@ -45,8 +45,9 @@ static bool read_sweep(Console *console, const Options *options, const Subject *
     sweep->jobs = (int)jobs;
     for (const char *const *text = option_list(options, "vary"); *text; text++) {
         Argument argument;
-        if (!subject_argument(console->lab, subject, "--vary", *text, &argument) ||
-            !sweep_add_axis(sweep, &argument)) {
+        Range range = {0};
+        if (!subject_argument(console->lab, subject, "--vary", *text, &argument, &range) ||
+            !sweep_add_axis(sweep, &argument, range)) {
             return false;
         }
     }

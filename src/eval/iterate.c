@@ -48,8 +48,12 @@ static Value range_item(const Range *range, int64_t index)
 }
 
 // The last item of a range of whole numbers stays whole, even where the end falls just short of it.
-static Value range_at(const Range *range, int64_t index)
+Value range_at(const Range *range, int64_t index)
 {
+    if (range->scale == 0) {
+        double part = (range->last - range->first) * (double)index / (double)(range->count - 1);
+        return value_number(index == range->count - 1 ? range->last : range->first + part);
+    }
     bool whole = range->scale == 1 && range->first == floor(range->first) &&
                  range->step == floor(range->step);
     return whole ? value_number(range->first + (double)index * range->step)
@@ -66,6 +70,30 @@ Value range_vector(Session *session, const Range *range, Span span)
         vector_set(vector, i, range_at(range, i));
     }
     return vector;
+}
+
+Value evaluate_unspelled(Session *session, Scope *scope, const Tree *tree, Range *range)
+{
+    if (tree->kind == TREE_RANGE) {
+        return evaluate_range(session, scope, tree, range) ? NOTHING : FAILURE;
+    }
+    bool spaced = tree->kind == TREE_CALL && tree->count == 4;
+    double numbers[4] = {0};
+    for (int i = 0; spaced && i < 4 && (spaced = tree->items[i]->kind != TREE_NAMED); i++) {
+        Value value = evaluate(session, scope, tree->items[i]);
+        if (value_failed(value)) {
+            return FAILURE;
+        }
+        spaced = i > 0
+                     ? value.kind == VALUE_NUMBER
+                     : value.kind == VALUE_BUILTIN && g_str_equal(value.builtin->name, "linspace");
+        numbers[i] = spaced && i > 0 ? value.number : 0;
+    }
+    if (!spaced || !(numbers[3] >= 2 && numbers[3] < 0x1p53 && numbers[3] == floor(numbers[3]))) {
+        return evaluate(session, scope, tree);
+    }
+    *range = (Range){.first = numbers[1], .last = numbers[2], .count = (int64_t)numbers[3]};
+    return NOTHING;
 }
 
 bool evaluate_sequence(Session *session, Scope *scope, const Tree *tree, Sequence *sequence)

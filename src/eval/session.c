@@ -204,6 +204,13 @@ const Formula *session_parse(Session *session, const char *origin, const char *t
     return arena_copy(session->arena, &(Formula){tree}, sizeof(Formula));
 }
 
+Value session_compute_range(Session *session, Module *module, const Formula *formula, Range *range)
+{
+    Scope scope;
+    scope_start(&scope, module, NOTHING);
+    return evaluate_unspelled(session, &scope, formula->tree, range);
+}
+
 Value session_compute(Session *session, Module *module, const Formula *formula, Value subject)
 {
     Value outer = session->subject;

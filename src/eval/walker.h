@@ -3,6 +3,7 @@
 // Whatever fails has reported why, and gives FAILURE or false.
 #pragma once
 
+#include "eval/range.h"
 #include "eval/scope.h"
 
 // Expressions (expression.c)
@@ -65,16 +66,9 @@ bool match_arguments(Session *session, const char *callee, const Tree *parameter
 
 // Loops (iterate.c)
 
-// The numbers (first + i * step) / scale.
-typedef struct {
-    double first;
-    double step;
-    double scale;
-    double last; // as it was written
-    int64_t count;
-} Range;
-
 bool evaluate_range(Session *session, Scope *scope, const Tree *tree, Range *range);
+// NOTHING, with the range set, if the tree is a range or a `linspace` of numbers; else its value.
+Value evaluate_unspelled(Session *session, Scope *scope, const Tree *tree, Range *range);
 Value range_vector(Session *session, const Range *range, Span span);
 
 // What a loop runs over. A range is not spelled out.

@@ -28,7 +28,7 @@ static bool wants_text(Lab *lab, const Subject *subject, const char *name, const
 }
 
 bool subject_argument(Lab *lab, const Subject *subject, const char *option, const char *text,
-                      Argument *argument)
+                      Argument *argument, Range *range)
 {
     Session *session = lab->session;
     g_auto(GStrv) sides = g_strsplit(text, "=", 2);
@@ -43,8 +43,9 @@ bool subject_argument(Lab *lab, const Subject *subject, const char *option, cons
     }
     g_autofree char *origin = g_strconcat(option, " ", sides[0], NULL);
     const Formula *formula = session_parse(session, origin, sides[1]);
-    argument->value =
-        formula ? session_compute(session, subject->module, formula, NOTHING) : FAILURE;
+    argument->value = !formula ? FAILURE
+                      : range  ? session_compute_range(session, subject->module, formula, range)
+                               : session_compute(session, subject->module, formula, NOTHING);
     return !value_failed(argument->value);
 }
 
@@ -52,7 +53,7 @@ static bool apply_sets(Lab *lab, const char *const *sets, Subject *subject)
 {
     for (; sets && *sets && !value_failed(subject->model); sets++) {
         Argument argument;
-        if (!subject_argument(lab, subject, "--set", *sets, &argument)) {
+        if (!subject_argument(lab, subject, "--set", *sets, &argument, NULL)) {
             return false;
         }
         Arguments arguments = {.items = &argument, .count = 1};

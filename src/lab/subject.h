@@ -1,6 +1,7 @@
 // From a file to the model that a command works on. Every command and the library come this way.
 #pragma once
 
+#include "eval/range.h"
 #include "lab/lab.h"
 
 typedef struct {
@@ -28,5 +29,6 @@ Outcome subject_open(Lab *lab, const Request *request, Subject *subject);
 Outcome subject_elaborate(Lab *lab, Subject *subject);
 
 // The name and value in "NAME=EXPR", which `option` gave. False, with an error, if it is wrong.
+// Unless `range` is NULL, the value is that of `session_compute_range`.
 bool subject_argument(Lab *lab, const Subject *subject, const char *option, const char *text,
-                      Argument *argument);
+                      Argument *argument, Range *range);

@@ -1,14 +1,22 @@
 // A sweep: one run for each point of a grid, on all cores, with the results in order.
 #pragma once
 
+#include "eval/range.h"
 #include "lab/lab.h"
 
 typedef struct {
     const char *name; // of a parameter, or else of a setting
-    Value values;     // a vector, not empty
+    Value values;     // a vector, or NOTHING for the numbers of `range`
+    Range range;      // its count is that of the values in either case, and not 0
     Span span;
     bool setting;
 } Axis;
+
+static inline Value axis_value(const Axis *axis, int index)
+{
+    return axis->values.kind == VALUE_VECTOR ? vector_items(axis->values)[index]
+                                             : range_at(&axis->range, index);
+}
 
 // A number, boolean or text that is taken from each run.
 typedef struct {
@@ -46,8 +54,9 @@ Sweep *sweep_new(Lab *lab, Module *module, Value model, Span span);
 void sweep_free(Sweep *sweep);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sweep, sweep_free)
 
-// These are false if the session has failed. A value that is no vector is an axis of one.
-bool sweep_add_axis(Sweep *sweep, const Argument *argument);
+// These are false if the session has failed. A value that is no vector is an axis of one, but
+// NOTHING stands for `range`.
+bool sweep_add_axis(Sweep *sweep, const Argument *argument, Range range);
 bool sweep_add_formula(Sweep *sweep, const char *origin, const char *text);
 
 // Finds the mistakes that would spoil every run, and whether the runs can do without the session.

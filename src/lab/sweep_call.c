@@ -43,7 +43,7 @@ static bool take_argument(Sweep *sweep, const Arguments *arguments, const Argume
     ValueKind kind = argument->value.kind;
     double count = 0;
     if (has_parameter(sweep->model, name) || (settings_find(name) && kind == VALUE_VECTOR)) {
-        return sweep_add_axis(sweep, argument);
+        return sweep_add_axis(sweep, argument, (Range){0});
     }
     if (settings_find(name)) {
         g_array_append_val(sweep->settings, *argument);

@@ -32,16 +32,19 @@ void sweep_free(Sweep *sweep)
     g_free(sweep);
 }
 
-bool sweep_add_axis(Sweep *sweep, const Argument *argument)
+bool sweep_add_axis(Sweep *sweep, const Argument *argument, Range range)
 {
     Session *session = sweep->lab->session;
-    Axis axis = {argument->name, argument->value, argument->span,
+    Axis axis = {argument->name, argument->value, range, argument->span,
                  settings_find(argument->name) && !has_parameter(sweep->model, argument->name)};
-    if (axis.values.kind != VALUE_VECTOR) {
+    if (axis.values.kind == VALUE_VECTOR) {
+        axis.range.count = vector_length(axis.values);
+    } else if (axis.values.kind != VALUE_NOTHING) {
+        axis.range.count = 1;
         axis.values = value_vector(session, 1);
         vector_set(axis.values, 0, argument->value);
     }
-    if (vector_length(axis.values) == 0) {
+    if (axis.range.count == 0) {
         session_error(session, axis.span, "`%s` has no values to take", axis.name);
         return false;
     }
@@ -71,7 +74,7 @@ uint64_t sweep_locate(const Sweep *sweep, int64_t index, int *places)
         index /= sweep->seeds;
     }
     for (int i = LENGTH(sweep->axes) - 1; i >= 0; i--) {
-        int length = vector_length(ITEMS(sweep->axes, Axis)[i].values);
+        int64_t length = ITEMS(sweep->axes, Axis)[i].range.count;
         places[i] = (int)(index % length);
         index /= length;
     }
@@ -89,7 +92,7 @@ const Setup *sweep_setup(const Sweep *sweep, int64_t index, Value *model, Settin
     for (int i = 0, settings_start = count; i < count; i++) {
         const Axis *axis = &ITEMS(sweep->axes, Axis)[i];
         given[axis->setting ? --settings_start : parameters.count++] =
-            (Argument){axis->name, vector_items(axis->values)[places[i]], axis->span};
+            (Argument){axis->name, axis_value(axis, places[i]), axis->span};
     }
     Arguments fixed = {.items = ITEMS(sweep->settings, Argument), .count = LENGTH(sweep->settings)};
     Arguments varied = {.items = count ? given + parameters.count : NULL,
@@ -144,7 +147,7 @@ static bool count_runs(Sweep *sweep)
     double size = (double)MAX(sweep->seeds, 1);
     for (int i = 0; i < LENGTH(sweep->axes); i++) {
         const Axis *axis = &ITEMS(sweep->axes, Axis)[i];
-        size *= vector_length(axis->values);
+        size *= (double)axis->range.count;
         if (sweep->seeds && g_str_equal(axis->name, "seed")) {
             session_error(sweep->lab->session, axis->span, "`runs` varies the seed already");
             return false;
@@ -234,8 +237,9 @@ static int slot_of(const Setup *setup, const Axis *axis)
         if (!g_str_equal(parameter->name, axis->name)) {
             continue;
         }
-        for (int k = 0; k < vector_length(axis->values); k++) {
-            if (!admits(parameter, vector_items(axis->values)[k])) {
+        int64_t stride = axis->values.kind == VALUE_VECTOR ? 1 : MAX(axis->range.count - 1, 1);
+        for (int64_t k = 0; k < axis->range.count; k += stride) { // the ends of a range will do
+            if (!admits(parameter, axis_value(axis, (int)k))) {
                 return NONE;
             }
         }

@@ -121,7 +121,7 @@ static uint64_t enter_point(Worker *worker, int64_t index)
     const Sweep *sweep = worker->sweep;
     uint64_t seed = sweep_locate(sweep, index, worker->places);
     for (int i = 0; i < LENGTH(sweep->axes); i++) {
-        worker->cells[i] = vector_items(ITEMS(sweep->axes, Axis)[i].values)[worker->places[i]];
+        worker->cells[i] = axis_value(&ITEMS(sweep->axes, Axis)[i], worker->places[i]);
     }
     if (sweep->seeds) {
         worker->cells[sweep->axes->len] = value_number((double)seed);
