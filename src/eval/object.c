@@ -219,10 +219,43 @@ bool slot_force(Session *session, Object *object, Name *name)
     return !value_failed(value);
 }
 
+// Adds the object's definitions that `tree` mentions, unless they are under way or `seen`.
+static void add_needed(const Object *object, const Tree *tree, GHashTable *seen, GPtrArray *needed)
+{
+    Name *name = tree->kind == TREE_NAME ? object_name(object, tree->text) : NULL;
+    if (name && name->kind == NAME_DEFINITION && object->slots[name->index].progress == PROGRESS_NONE &&
+        !g_hash_table_contains(seen, name)) {
+        g_ptr_array_add(needed, name);
+    }
+    for (int i = 0; i < tree->count; i++) {
+        if (tree->items[i]) {
+            add_needed(object, tree->items[i], seen, needed);
+        }
+    }
+}
+
+// Evaluates a long chain of definitions from its far end, so that it takes little stack.
+static void force_chain(Session *session, Object *object, Name *first)
+{
+    const Tree *always = object->blueprint->tree->items[MODEL_ALWAYS];
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    g_ptr_array_add(waiting, first);
+    while (waiting->len > 0) {
+        Name *name = waiting->pdata[waiting->len - 1];
+        if (g_hash_table_add(seen, name)) {
+            add_needed(object, always->items[name->statement], seen, waiting);
+        } else {
+            g_ptr_array_set_size(waiting, LENGTH(waiting) - 1);
+            slot_force(session, object, name);
+        }
+    }
+}
+
 static Value slot_read(Session *session, Object *object, Name *name, Span span)
 {
-    // A long chain of definitions is cut, so that it takes little stack.
-    enum { DEEPEST = 100 };
+    // Past the second depth a definition is put off, and its shape is guessed.
+enum { DEEP = 50, DEEPEST = 200 };
     Builder *builder = session->builder;
     Slot *slot = &object->slots[name->index];
     if (slot->progress == PROGRESS_DONE) {
@@ -233,7 +266,10 @@ static Value slot_read(Session *session, Object *object, Name *name, Span span)
         session_note(session, name->span, "it gets one here; `initially` runs from top to bottom");
         return FAILURE;
     }
-    if (builder->forcing < DEEPEST && !slot_force(session, object, name)) {
+    if (builder->forcing == DEEP && name->kind == NAME_DEFINITION && slot->progress == PROGRESS_NONE) {
+ force_chain(session, object, name);
+ }
+ if (builder->forcing < DEEPEST && !slot_force(session, object, name)) {
         return FAILURE;
     }
     if (slot->progress != PROGRESS_DONE && slot->variables.kind == VALUE_NOTHING) {
