@@ -183,7 +183,8 @@ static void read_uses(Reader *reader, const Tree *tree, bool as_state)
     if (target && resets) {
         g_hash_table_add(reader->lessons->written, g_strdup(target));
     }
-    as_state = as_state || tree->kind == TREE_PRIME || tree_calls(tree, "der");
+    as_state = !tree_calls(tree, "diff") &&
+               (as_state || tree->kind == TREE_PRIME || tree_calls(tree, "der"));
     for (int i = 0; i < tree->count; i++) {
         if (tree->items[i]) {
             read_uses(reader, tree->items[i], as_state || (resets && i == 1));

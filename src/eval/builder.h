@@ -78,7 +78,8 @@ typedef struct {
     bool primed;     // a derivative that is written with a prime on its variable
     bool alone;      // on the left of an equation
     bool reset;
-    bool visiting; // its definition is being seen through
+    bool held_fixed; // by a `diff`
+    bool visiting;   // its definition is being seen through
 } Detail;
 
 // What an expression reads.

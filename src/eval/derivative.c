@@ -144,7 +144,8 @@ static Expr derive_leaf(Deriver *deriver, Expr leaf)
         return rate_of(derivation, variable, false);
     }
     VariableKind kind = flat_variable(builder->flat, origin)->kind;
-    const Detail *detail = detail_of(builder, origin);
+    Detail *detail = detail_of(builder, origin);
+    detail->held_fixed = true;
     bool hides = kind == VARIABLE_SUM || kind == VARIABLE_MINIMUM || definition != NONE ||
                  (detail->name && detail->name->kind == NAME_DEFINITION);
     return hides ? refuse_partial(derivation, origin) : ZERO;

@@ -132,6 +132,13 @@ static bool settle_state(Session *session, const Chain *chain)
         }
     }
     bool defined = chain->top == 0 && detail->alone && !detail->reset;
+    if (defined && detail->held_fixed) {
+        session_error(session, name->span,
+                      "`diff` takes `%s` for a state, but an equation defines it", name->text);
+        session_hint(session,
+                     "remove it from `initially`, so that `diff` sees through its definition");
+        return false;
+    }
     if (defined) {
         flat_variable(builder->flat, chain->variables[0])->kind = VARIABLE_UNKNOWN;
     } else if (chain->top == 0 && chain->count > 1) {

@@ -223,7 +223,8 @@ bool slot_force(Session *session, Object *object, Name *name)
 static void add_needed(const Object *object, const Tree *tree, GHashTable *seen, GPtrArray *needed)
 {
     Name *name = tree->kind == TREE_NAME ? object_name(object, tree->text) : NULL;
-    if (name && name->kind == NAME_DEFINITION && object->slots[name->index].progress == PROGRESS_NONE &&
+    if (name && name->kind == NAME_DEFINITION &&
+        object->slots[name->index].progress == PROGRESS_NONE &&
         !g_hash_table_contains(seen, name)) {
         g_ptr_array_add(needed, name);
     }
@@ -255,7 +256,7 @@ static void force_chain(Session *session, Object *object, Name *first)
 static Value slot_read(Session *session, Object *object, Name *name, Span span)
 {
     // Past the second depth a definition is put off, and its shape is guessed.
-enum { DEEP = 50, DEEPEST = 200 };
+    enum { DEEP = 50, DEEPEST = 200 };
     Builder *builder = session->builder;
     Slot *slot = &object->slots[name->index];
     if (slot->progress == PROGRESS_DONE) {
@@ -266,10 +267,11 @@ enum { DEEP = 50, DEEPEST = 200 };
         session_note(session, name->span, "it gets one here; `initially` runs from top to bottom");
         return FAILURE;
     }
-    if (builder->forcing == DEEP && name->kind == NAME_DEFINITION && slot->progress == PROGRESS_NONE) {
- force_chain(session, object, name);
- }
- if (builder->forcing < DEEPEST && !slot_force(session, object, name)) {
+    if (builder->forcing == DEEP && name->kind == NAME_DEFINITION &&
+        slot->progress == PROGRESS_NONE) {
+        force_chain(session, object, name);
+    }
+    if (builder->forcing < DEEPEST && !slot_force(session, object, name)) {
         return FAILURE;
     }
     if (slot->progress != PROGRESS_DONE && slot->variables.kind == VALUE_NOTHING) {
