@@ -10,6 +10,9 @@ typedef Outcome CommandFunction(Console *console, const Options *options);
 
 CommandFunction command_run, command_check, command_show, command_sweep;
 
+// Lowers the model, and describes it if `out` is not NULL.
+Outcome command_lower(Console *console, const Subject *subject, GString *out);
+
 // The first file, with --model and --set.
 Request command_request(const Options *options);
 

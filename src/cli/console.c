@@ -196,7 +196,7 @@ static void on_event(void *context, const Event *event)
     }
 }
 
-Console *console_new(void (*show)(void *context, Value value))
+Console *console_new(void (*show)(void *context, Value value, Span span))
 {
     catch_signals();
     Console *console = g_new0(Console, 1);

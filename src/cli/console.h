@@ -7,6 +7,7 @@
 typedef struct {
     Diagnostics *diagnostics;
     Lab *lab;
+    struct Repl *repl;     // while the prompt is running
     Sink *out;             // standard output
     bool data_on_stdout;   // so printed lines go to standard error
     bool rows_at_end;      // that data comes only when the work is over
@@ -18,7 +19,7 @@ typedef struct {
 
 // Takes over the signals that end a process, so that they interrupt the work instead.
 // `show` is the REPL's; its context is the console.
-Console *console_new(void (*show)(void *context, Value value));
+Console *console_new(void (*show)(void *context, Value value, Span span));
 
 // Reports what is left to report, and returns the exit status.
 int console_finish(Console *console, Outcome outcome);

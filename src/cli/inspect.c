@@ -1,8 +1,7 @@
 // `hyb check` and `hyb show`: what can be told of a file without running it.
 #include "cli/command.h"
 
-// Lowers the model, and describes it if `out` is not NULL.
-static Outcome lower(Console *console, const Subject *subject, GString *out)
+Outcome command_lower(Console *console, const Subject *subject, GString *out)
 {
     Run *run = run_new(subject->setup->flat);
     Observer silent = {0};
@@ -47,7 +46,8 @@ static Outcome check_file(Console *console, Request request)
         (asked || model_is_complete(subject.model))) {
         outcome = subject_elaborate(console->lab, &subject);
     }
-    return outcome == OUTCOME_DONE && subject.setup ? lower(console, &subject, NULL) : outcome;
+    return outcome == OUTCOME_DONE && subject.setup ? command_lower(console, &subject, NULL)
+                                                    : outcome;
 }
 
 Outcome command_check(Console *console, const Options *options)
@@ -73,5 +73,6 @@ Outcome command_show(Console *console, const Options *options)
     Request request = command_request(options);
     Subject subject;
     Outcome outcome = subject_open(console->lab, &request, &subject);
-    return outcome == OUTCOME_DONE ? lower(console, &subject, sink_buffer(console->out)) : outcome;
+    return outcome == OUTCOME_DONE ? command_lower(console, &subject, sink_buffer(console->out))
+                                   : outcome;
 }

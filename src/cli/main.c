@@ -1,6 +1,7 @@
 // The hyb command: finds the subcommand, and does what all of them share.
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "cli/repl.h"
 
 #include <string.h>
 
@@ -160,6 +161,6 @@ static Outcome dispatch(Console *console, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    Console *console = console_new(NULL);
-    return console_finish(console, argc > 1 ? dispatch(console, argc, argv) : help(console));
+    Console *console = console_new(repl_show);
+    return console_finish(console, argc > 1 ? dispatch(console, argc, argv) : repl_run(console));
 }

@@ -4,12 +4,6 @@
 
 #include <string.h>
 
-bool tree_is_declaration(const Tree *tree)
-{
-    return tree->kind == TREE_MODEL || tree->kind == TREE_FUNCTION || tree->kind == TREE_CONST ||
-           tree->kind == TREE_IMPORT;
-}
-
 Module *module_new(Session *session)
 {
     Module *module = ARENA_NEW(session->arena, Module, 1);

@@ -186,9 +186,19 @@ Outcome session_enter(Session *session, const char *path, const char *text, size
             break;
         }
     }
-    done = done && run_statements(session, module, file, true);
+    session->entered = done ? 0 : NONE;
+    for (int i = 0; done && i < file->count; i++) {
+        const Tree alone = {.kind = TREE_LIST, .items = &file->items[i], .count = 1};
+        done = run_statements(session, module, &alone, true);
+        session->entered += done && !tree_is_declaration(file->items[i]);
+    }
     pool_drain(session, mark);
     return outcome_of(session, done);
+}
+
+int session_entered(const Session *session)
+{
+    return session->entered;
 }
 
 const Formula *session_parse(Session *session, const char *origin, const char *text)

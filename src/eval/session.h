@@ -18,8 +18,8 @@ typedef enum {
 // Any function may be NULL.
 typedef struct {
     void *context;
-    void (*print)(void *context, const char *line); // without its newline
-    void (*show)(void *context, Value value);       // the value of an expression in the REPL
+    void (*print)(void *context, const char *line);      // without its newline
+    void (*show)(void *context, Value value, Span span); // the value of an expression in the REPL
     bool (*poll)(void *context); // called every few thousand steps of work; false interrupts
 } SessionHooks;
 
@@ -67,6 +67,10 @@ Module *session_prompt(Session *session);
 // Runs an entry, or a file's text, in that module. Its declarations replace those of the same
 // names, and the values of its expressions are shown. An error loses nothing that came before.
 Outcome session_enter(Session *session, const char *path, const char *text, size_t length);
+
+// How many outermost statements of the latest entry were finished; NONE if not even its
+// declarations took effect.
+int session_entered(const Session *session);
 
 // The module as a value whose fields are its declarations: what `load` gives.
 Value module_value(Module *module);

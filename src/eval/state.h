@@ -66,6 +66,7 @@ struct Session {
     int depth;            // of expressions that are being evaluated
     uintptr_t stack_base; // where the outermost of them stands
     GThread *stack_owner;
+    int entered;      // see `session_entered`
     Value subject;    // whose fields are names, for `session_compute`
     bool in_model;    // a script's variables are out of sight
     Builder *builder; // of the model that is being elaborated, or NULL
@@ -107,8 +108,6 @@ Module *module_new(Session *session);
 Value module_lookup(Session *session, Module *module, const char *name, Span span);
 Value declaration_value(Session *session, Declaration *declaration);
 bool module_knows(Module *module, const char *name);
-
-bool tree_is_declaration(const Tree *tree);
 
 // The modules of the standard library, which the build embeds. The last has no name.
 typedef struct {

@@ -355,7 +355,7 @@ static bool execute_statement(Session *session, Frame *frame, const Tree *tree)
     }
     Value value = evaluate_statement(session, frame->scope, tree);
     if (value.kind > VALUE_NOTHING && session->hooks.show) {
-        session->hooks.show(session->hooks.context, value);
+        session->hooks.show(session->hooks.context, value, tree->span);
     }
     return !value_failed(value);
 }

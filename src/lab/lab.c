@@ -12,11 +12,11 @@ static void on_print(void *context, const char *line)
     }
 }
 
-static void on_show(void *context, Value value)
+static void on_show(void *context, Value value, Span span)
 {
     const SessionHooks *host = &((Lab *)context)->hooks.session;
     if (host->show) {
-        host->show(host->context, value);
+        host->show(host->context, value, span);
     }
 }
 

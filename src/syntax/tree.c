@@ -32,6 +32,12 @@ Tree *tree_append(Arena *arena, Tree *tree, Tree *item)
     return tree;
 }
 
+bool tree_is_declaration(const Tree *tree)
+{
+    return tree->kind == TREE_MODEL || tree->kind == TREE_FUNCTION || tree->kind == TREE_CONST ||
+           tree->kind == TREE_IMPORT;
+}
+
 const char *operator_text(Operator op)
 {
     static const char *const texts[] = {

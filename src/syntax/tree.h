@@ -8,6 +8,8 @@
 #include "base/arena.h"
 #include "base/source.h"
 
+#include <stdbool.h>
+
 // Beside each kind stand its `items`. One marked `?` is NULL when absent; `...` is any number.
 typedef enum {
     // Expressions. Grouping brackets leave no node.
@@ -114,6 +116,8 @@ Tree *tree_new(Arena *arena, TreeKind kind, Span span, int count, Tree *const *i
 
 // Adds an item in amortised constant time, and returns `tree`.
 Tree *tree_append(Arena *arena, Tree *tree, Tree *item);
+
+bool tree_is_declaration(const Tree *tree);
 
 // As it is written: "<=".
 const char *operator_text(Operator op);

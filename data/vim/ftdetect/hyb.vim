@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.hyb setfiletype hyb

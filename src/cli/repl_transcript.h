@@ -1,0 +1,25 @@
+// What has been declared and done at the prompt, kept so that it can be written as a script.
+//
+// A file declares each name once. So when a name is declared again, the statements that used the
+// old declaration go on using it, under a new name such as `Ball_v1`.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Transcript Transcript;
+
+Transcript *transcript_new(void);
+void transcript_free(Transcript *transcript);
+
+// Takes the declarations of an entry that parses, and its first `finished` statements. Expressions
+// that start at the bytes in `shown` become calls of `print`.
+void transcript_add(Transcript *transcript, const char *path, const char *text, int finished,
+                    GHashTable *shown);
+
+bool transcript_is_empty(const Transcript *transcript);
+
+// The text of the present declaration of `name`, or NULL.
+const char *transcript_declaration(const Transcript *transcript, const char *name);
+
+void transcript_append_script(const Transcript *transcript, GString *out);
