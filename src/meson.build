@@ -9,6 +9,8 @@ subdir('acumen')
 subdir('exec')
 subdir('engine')
 subdir('output')
+subdir('picture')
+subdir('media')
 subdir('lab')
 
 core = static_library(

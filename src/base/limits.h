@@ -43,3 +43,14 @@ enum {
     MAX_ACUMEN_ROUNDS = 100000,          // in one discrete phase
     MAX_ACUMEN_INSTANT_WORK = 300000000, // operations in the rounds of one discrete phase
 };
+
+// Pictures.
+enum {
+    MAX_PICTURE_SIDE = 8192,       // pixels
+    MAX_PANELS = 24,               // of a figure
+    MAX_CURVES = 10000,            // of a figure
+    MAX_FRAMES = 30000,            // of an animation
+    MAX_SCENE_NUMBERS = 100000000, // that change from frame to frame, over all frames and shapes
+    MAX_POLYGON_POINTS = 2000,
+    MAX_MESH_TRIANGLES = 1000000,
+};

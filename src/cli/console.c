@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -196,6 +197,21 @@ static void on_event(void *context, const Event *event)
     }
 }
 
+// Into a pipe, COLUMNS and LINES give the size.
+static Terminal on_terminal(void *context)
+{
+    (void)context;
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    const char *texts[] = {g_getenv("COLUMNS"), g_getenv("LINES")};
+    gint64 given[] = {80, 24};
+    for (int i = 0; i < 2; i++) {
+        g_ascii_string_to_signed(texts[i] ? texts[i] : "", 10, 1, G_MAXINT16, &given[i], NULL);
+    }
+    return (Terminal){size.ws_col ? size.ws_col : (int)given[0],
+                      size.ws_row ? size.ws_row : (int)given[1], console_has_colour(STDOUT_FILENO)};
+}
+
 Console *console_new(void (*show)(void *context, Value value, Span span))
 {
     catch_signals();
@@ -204,6 +220,7 @@ Console *console_new(void (*show)(void *context, Value value, Span span))
     console->out = sink_open(NULL, console->diagnostics);
     LabHooks hooks = {.session = {.context = console, .print = on_print, .poll = on_poll}};
     hooks.session.show = show;
+    hooks.terminal = on_terminal;
     if (isatty(STDERR_FILENO)) {
         hooks.progress = g_strcmp0(g_getenv("TERM"), "dumb") != 0 ? on_progress : NULL;
         hooks.finished = on_finished;

@@ -1,6 +1,7 @@
 // The hyb command: finds the subcommand, and does what all of them share.
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "cli/pictures.h"
 #include "cli/repl.h"
 
 #include <string.h>
@@ -22,6 +23,14 @@ static const Command COMMANDS[] = {
      command_show},
     {"sweep", "FILE", "simulate a model many times, and write one row of CSV for each run",
      "settings model set vary runs report jobs shard output time-limit", command_sweep},
+    {"plot", "FILE", "plot a run in the terminal, or as SVG, PNG, PDF or a page",
+     "settings model set vary " FIGURE_OPTIONS " size output time-limit", command_plot},
+    {"animate", "FILE", "write what a model draws as a GIF or a page",
+     "settings model set " FIGURE_OPTIONS " size fps speed grid output time-limit",
+     command_animate},
+    {"view", "FILE", "show a model in the browser, with a slider for each parameter",
+     "settings model set " FIGURE_OPTIONS " fps speed grid port no-browser time-limit",
+     command_view},
 };
 
 static const Command *const DEFAULT_COMMAND = &COMMANDS[0];

@@ -86,18 +86,35 @@ static void check_name(Checker *checker, const Tree *name)
     report_unknown_name(checker->session, checker->module, name, names);
 }
 
+static void check_names(Checker *checker, const Tree *tree);
+
+// The name of a shape is no value, nor are those of the shapes in a group.
+static void check_shape_names(Checker *checker, const Tree *tree)
+{
+    for (int i = tree->kind == TREE_CALL; i < tree->count; i++) {
+        const Tree *item = tree->items[i];
+        bool shapes =
+            item && (tree->kind != TREE_GENERATOR || i == 2) &&
+            (item->kind == TREE_CALL || item->kind == TREE_VECTOR || item->kind == TREE_GENERATOR);
+        if (item) {
+            (shapes ? check_shape_names : check_names)(checker, item);
+        }
+    }
+}
+
 static void check_names(Checker *checker, const Tree *tree)
 {
     if (tree->kind == TREE_NAME) {
         check_name(checker, tree);
     }
-    // The name of a shape is no value.
-    int first = tree->kind == TREE_DRAW ? 1 : 0;
-    tree = tree->kind == TREE_DRAW ? tree->items[0] : tree;
+    if (tree->kind == TREE_DRAW) {
+        check_shape_names(checker, tree->items[0]);
+        return;
+    }
     if (tree->kind == TREE_EQUATION && tree->items[0]->kind == TREE_CALL) {
         return; // `f(x) = ...`: the walker has a better message
     }
-    for (int i = first; i < tree->count; i++) {
+    for (int i = 0; i < tree->count; i++) {
         if (tree->items[i]) {
             check_names(checker, tree->items[i]);
         }

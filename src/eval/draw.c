@@ -79,10 +79,42 @@ static bool add_field(Session *session, Scope *scope, Drawing *drawing, const Tr
     return fill_field(session, field, (Field)which, evaluate(session, scope, argument->items[0]));
 }
 
-bool run_draw(Session *session, Scope *scope, const Tree *draw)
+// The shapes of a group, as they are added.
+typedef struct {
+    Sink sink; // first, so that a generator's sink leads here
+    const Drawing *group;
+} Grouping;
+
+static bool add_shape(Session *session, Scope *scope, const Tree *call, const Drawing *group,
+                      Expr condition);
+
+// A shape, a list of shapes, or a generator of either.
+static bool add_members(Session *session, Sink *sink, Scope *scope, const Tree *tree,
+                        Value condition)
+{
+    const Drawing *group = ((Grouping *)sink)->group;
+    if (tree->kind == TREE_GENERATOR) {
+        return generate(session, scope, tree, sink);
+    }
+    if (tree->kind == TREE_CALL) {
+        return add_shape(session, scope, tree, group, value_expr(session, condition));
+    }
+    if (tree->kind != TREE_VECTOR) {
+        return session_refuse(
+            session, tree->span,
+            "a group holds shapes, as in `Group(Sphere(radius = 1), center = p)`");
+    }
+    bool added = true;
+    for (int i = 0; added && i < tree->count; i++) {
+        added = add_members(session, sink, scope, tree->items[i], condition);
+    }
+    return added;
+}
+
+static bool add_shape(Session *session, Scope *scope, const Tree *call, const Drawing *group,
+                      Expr condition)
 {
     Builder *builder = session->builder;
-    const Tree *call = draw->items[0];
     Span name = call->items[0]->span;
     int shape =
         find_word(session, SHAPE_NAMES, SHAPE_COUNT, span_excerpt(session, name), "shape", name);
@@ -91,15 +123,25 @@ bool run_draw(Session *session, Scope *scope, const Tree *draw)
     }
     Drawing *drawing = ARENA_NEW(builder->flat->arena, Drawing, 1);
     *drawing = (Drawing){.shape = (Shape)shape,
-                         .span = draw->span,
+                         .span = call->span,
                          .object = builder->place.object->path,
-                         .condition = builder->place.active};
+                         .condition = condition,
+                         .group = group};
+    g_ptr_array_add(flat_class(builder->flat, builder->place.class)->drawings, drawing);
+    builder->items++;
+    Grouping members = {.sink.take_tree = add_members, .group = drawing};
     for (int i = 1; i < call->count; i++) {
-        if (!add_field(session, scope, drawing, call->items[i])) {
+        const Tree *argument = call->items[i];
+        if (shape == SHAPE_GROUP && argument->kind != TREE_NAMED
+                ? !add_members(session, &members.sink, scope, argument, value_boolean(true))
+                : !add_field(session, scope, drawing, argument)) {
             return false;
         }
     }
-    g_ptr_array_add(flat_class(builder->flat, builder->place.class)->drawings, drawing);
-    builder->items++;
     return drawing_check(builder->flat, drawing, session->diagnostics);
+}
+
+bool run_draw(Session *session, Scope *scope, const Tree *draw)
+{
+    return add_shape(session, scope, draw->items[0], NULL, session->builder->place.active);
 }

@@ -184,6 +184,8 @@ static bool generate_item(Session *session, Value item, void *context)
     bool done = !value_failed(condition);
     if (done && element->kind == TREE_GENERATOR) {
         done = generate_under(session, scope, element, generator->sink, condition);
+    } else if (done && generator->sink->take_tree) {
+        done = generator->sink->take_tree(session, generator->sink, scope, element, condition);
     } else if (done) {
         Value value = evaluate(session, scope, element);
         mark_place(session, generator->tree);

@@ -99,6 +99,9 @@ struct Sink {
     // `condition` is that of the filters: true, or a symbol.
     bool (*take)(Session *session, Sink *sink, Value value, Value condition, Span span);
     bool takes_tables;
+    // If it is not NULL, this is given each element in place of `take`, before it is evaluated.
+    bool (*take_tree)(Session *session, Sink *sink, Scope *scope, const Tree *tree,
+                      Value condition);
 };
 
 bool generate(Session *session, Scope *scope, const Tree *generator, Sink *sink);

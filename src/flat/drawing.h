@@ -16,6 +16,7 @@ typedef enum {
     SHAPE_TEXT,
     SHAPE_MESH,
     SHAPE_CAMERA,
+    SHAPE_GROUP,
     SHAPE_COUNT
 } Shape;
 
@@ -56,7 +57,11 @@ struct Drawing {
     const char *object; // the part that it is written in, within its instance; "" for none
     Expr condition;     // the branches around it
     FieldValue fields[FIELD_COUNT];
+    const Drawing *group; // that it is in, which comes before it in its class; or NULL
 };
+
+// Whether any of its points, sizes or rotations has three numbers.
+bool drawing_is_spatial(const Drawing *drawing);
 
 // Whether the fields suit the shape. The elaborator asks this of each drawing.
 bool drawing_check(const Flat *flat, const Drawing *drawing, Diagnostics *diagnostics);

@@ -8,8 +8,13 @@ void add_signal_builtins(Lab *lab);
 void add_search_builtins(Lab *lab);
 void add_file_builtins(Lab *lab);
 void add_sweep_builtins(Lab *lab);
+void add_picture_builtins(Lab *lab);
 
 Value call_save(Session *session, const Arguments *arguments);
+
+// The texts of a vector, or of one text with commas between them. NULL, with an error, if it is
+// neither.
+GPtrArray *take_texts(Session *session, Argument argument);
 
 // False, with an error, if the first argument is no model or call of one.
 bool expect_model(Session *session, const Arguments *arguments);

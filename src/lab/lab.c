@@ -36,6 +36,7 @@ Lab *lab_new(Diagnostics *diagnostics, const LabHooks *hooks)
     add_search_builtins(lab);
     add_file_builtins(lab);
     add_sweep_builtins(lab);
+    add_picture_builtins(lab);
     return lab;
 }
 

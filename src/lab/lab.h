@@ -5,6 +5,7 @@
 #include "eval/model.h"
 #include "eval/session.h"
 #include "output/sink.h"
+#include "picture/terminal.h"
 
 typedef struct {
     SessionHooks session; // its context serves the functions below too, which may be NULL
@@ -12,6 +13,7 @@ typedef struct {
     void (*progress)(void *context, double share);
     void (*finished)(void *context); // that run or sweep is over
     void (*event)(void *context, const Event *event);
+    Terminal (*terminal)(void *context); // where `plot` draws when it has no file
 } LabHooks;
 
 typedef struct {

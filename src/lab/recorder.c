@@ -190,8 +190,7 @@ static bool play_again(Simulation *simulation, Replay *replay)
         observer.event = on_event;
     }
     Diagnostics *repeats = diagnostics_new();
-    RunStatus status =
-        run_prepare(run, simulation->setup->parameters, &simulation->settings, &observer, repeats);
+    RunStatus status = simulation_prepare(simulation, &observer, repeats);
     if (status == RUN_GOING) {
         status = replay->tapes ? tapes_record(simulation, ITEMS(replay->tapes, Tape),
                                               LENGTH(replay->tapes), simulation->end, &observer)

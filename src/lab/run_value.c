@@ -231,23 +231,29 @@ static void check_label(const Flat *flat, const char *wanted, Span span, Diagnos
     }
 }
 
-static Value events_call(Session *session, Value self, const Arguments *arguments)
+Value simulation_event_times(Simulation *simulation, const Argument *wanted)
 {
-    Simulation *simulation = ((Place *)foreign_data(self, &EVENTS_TYPE))->simulation;
-    if (arguments->count > 1 || arguments->count != arguments->positional) {
-        return session_error(session, arguments->span, "`events` takes one kind or label, or none");
-    }
+    Session *session = simulation->lab->session;
     g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
     Harvest harvest = {NULL, times};
-    if ((arguments->count && !argument_text(session, &arguments->items[0], &harvest.wanted)) ||
+    if ((wanted && !argument_text(session, wanted, &harvest.wanted)) ||
         !simulation_each_event(simulation, gather, &harvest)) {
         return FAILURE;
     }
-    if (harvest.wanted && LENGTH(times) == 0) {
-        check_label(simulation->setup->flat, harvest.wanted, arguments->items[0].span,
+    if (wanted && LENGTH(times) == 0) {
+        check_label(simulation->setup->flat, harvest.wanted, wanted->span,
                     session_diagnostics(session));
     }
     return value_numbers(session, ITEMS(times, double), LENGTH(times));
+}
+
+static Value events_call(Session *session, Value self, const Arguments *arguments)
+{
+    if (arguments->count > 1 || arguments->count != arguments->positional) {
+        return session_error(session, arguments->span, "`events` takes one kind or label, or none");
+    }
+    return simulation_event_times(((Place *)foreign_data(self, &EVENTS_TYPE))->simulation,
+                                  arguments->count ? &arguments->items[0] : NULL);
 }
 
 static void events_append(GString *out, void *data)

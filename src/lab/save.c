@@ -25,7 +25,7 @@ static bool check_names(Session *session, const Arguments *arguments, const char
 }
 
 // A vector of texts, or one text with commas. NULL if it is neither.
-static GPtrArray *take_texts(Session *session, Argument argument)
+GPtrArray *take_texts(Session *session, Argument argument)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     Value given = argument.value;

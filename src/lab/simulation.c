@@ -43,6 +43,7 @@ static void simulation_destroy(void *data)
     g_clear_pointer(&simulation->events, g_array_unref);
     g_clear_pointer(&simulation->tables, g_hash_table_unref);
     g_clear_pointer(&simulation->curves, g_hash_table_unref);
+    g_clear_pointer(&simulation->carried, g_hash_table_unref);
     g_free(simulation->failure);
     g_free(simulation->stop_reason);
     value_release(simulation->model);
@@ -180,8 +181,7 @@ RunStatus simulation_run(Simulation *simulation, const Observer *outer, Diagnost
         .poll = on_poll,
     };
     PUSH(simulation->lives, Life, .class = ROOT_CLASS, .birth = simulation->settings.start);
-    RunStatus status = run_prepare(run, simulation->setup->parameters, &simulation->settings,
-                                   &observer, diagnostics);
+    RunStatus status = simulation_prepare(simulation, &observer, diagnostics);
     bool began = status == RUN_GOING;
     if (began) {
         status = run_to_end(simulation, &observer);

@@ -50,7 +50,8 @@ typedef struct {
     // Borrowed, or NULL. The first run records these variables (int) of the root, and those that
     // have to be recorded later are added: the next simulation of a sweep will need them too.
     GArray *asked;
-    bool history_read; // its events or members have been asked for, whose number is not fixed
+    bool history_read;   // its events or members have been asked for, whose number is not fixed
+    GHashTable *carried; // the states that it begins with, if it goes on from another; or NULL
     int replays;
     int64_t stretches; // smooth ones, as the latest replay found
 } Simulation;
@@ -60,6 +61,14 @@ Simulation *simulation_new(Lab *lab, const Setup *setup, Machine *machine,
                            const Settings *settings);
 Simulation *simulation_ref(Simulation *simulation);
 void simulation_unref(Simulation *simulation);
+
+// Has a simulation that has not run yet begin with the state that `earlier` has at its start time.
+// False if the session has failed.
+bool simulation_resume_from(Simulation *simulation, Simulation *earlier);
+
+// Prepares the machine's run for the first playing or a later one.
+RunStatus simulation_prepare(Simulation *simulation, const Observer *observer,
+                             Diagnostics *diagnostics);
 
 // Runs it for the first time, in the thread of its machine. `outer` hears of events, prints and
 // polls.
@@ -79,6 +88,9 @@ Curve *simulation_curve(const Simulation *simulation, Track track);
 // Calls `visit` for each event, in order. False if the session was interrupted.
 typedef void OccurrenceVisitor(void *context, const Occurrence *event);
 bool simulation_each_event(Simulation *simulation, OccurrenceVisitor *visit, void *context);
+
+// The vector of the times of all events, or of those of the kind or label that `wanted` holds.
+Value simulation_event_times(Simulation *simulation, const Argument *wanted);
 
 // Appends the model with the arguments that it was given: "Ball(e = 0.7)".
 void simulation_append_label(const Simulation *simulation, GString *out);

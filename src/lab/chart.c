@@ -1,0 +1,563 @@
+#include "lab/chart.h"
+
+#include "base/limits.h"
+#include "lab/builtins.h"
+#include "lab/sampling.h"
+#include "lab/selection.h"
+
+#include <string.h>
+
+enum { FUNCTION_POINTS = 1000, CROWDED_MARKS = 60 };
+
+// One curve to be. Its values and texts are in the pool.
+typedef struct {
+    Value y; // a signal, a vector of numbers, a function or a number
+    Value x; // a signal, a vector of numbers, or NOTHING for time or the index
+    Span span;
+    const char *name;
+    const char *panel; // those with the same one share it
+} Entry;
+
+typedef struct {
+    Session *session;
+    const Look *look;
+    int most_panels;
+    GArray *entries; // Entry
+    GPtrArray *runs; // Simulation: those that the signals come from
+    Value mode;      // a signal of texts among what was asked for, or NOTHING
+    Figure *figure;
+} Chart;
+
+static const char *pooled(const Chart *chart, GString *text)
+{
+    const char *kept = text_of(value_text(chart->session, text->str));
+    g_string_free(text, true);
+    return kept;
+}
+
+static const char *signal_name(const Chart *chart, Value signal)
+{
+    GString *name = g_string_new(NULL);
+    signal_append_name(value_signal(signal), name);
+    return pooled(chart, name);
+}
+
+// What the script calls an argument, without the `name =` before it.
+static const char *written(const Chart *chart, const Argument *argument)
+{
+    enum { LONGEST = 40 };
+    Span span = argument->span;
+    const char *start = span.source ? span.source->text + span.start : "";
+    g_autofree char *text = g_strndup(start, span.end - span.start);
+    size_t skipped = argument->name && g_str_has_prefix(text, argument->name)
+                         ? strlen(argument->name) + strspn(text + strlen(argument->name), " ")
+                         : 0;
+    const char *own = text[skipped] == '=' ? g_strchug(text + skipped + 1) : text;
+    return pooled(chart, g_string_new(strlen(own) > LONGEST ? "" : own));
+}
+
+static bool is_numbers(Value value)
+{
+    for (int i = 0; value.kind == VALUE_VECTOR && i < vector_length(value); i++) {
+        ValueKind kind = vector_items(value)[i].kind;
+        if (kind != VALUE_NUMBER && kind != VALUE_BOOLEAN && kind != VALUE_NOTHING) {
+            return false;
+        }
+    }
+    return value.kind == VALUE_VECTOR;
+}
+
+static bool is_function(Value value)
+{
+    return value.kind == VALUE_FUNCTION || value.kind == VALUE_CLOSURE ||
+           value.kind == VALUE_BUILTIN;
+}
+
+static bool add_entry(Chart *chart, Entry entry)
+{
+    Signal *signal = value_signal(entry.y);
+    if (signal && signal->simulation && !g_ptr_array_find(chart->runs, signal->simulation, NULL)) {
+        g_ptr_array_add(chart->runs, signal->simulation);
+    }
+    if (signal && signal->type == TYPE_TEXT) {
+        chart->mode = chart->mode.kind == VALUE_NOTHING ? entry.y : chart->mode;
+        return true;
+    }
+    if (LENGTH(chart->entries) == MAX_CURVES) {
+        session_error(chart->session, entry.span, "a plot has at most %d curves", MAX_CURVES);
+        return false;
+    }
+    entry.name = signal ? signal_name(chart, entry.y) : entry.name;
+    g_array_append_val(chart->entries, entry);
+    return true;
+}
+
+// The signals that an option names in a run, or that it holds. NULL on an error.
+static GArray *named_signals(const Chart *chart, const Argument *option, Simulation *simulation)
+{
+    Value value = option->value;
+    if (value.kind == VALUE_TEXT && simulation) {
+        g_autoptr(GPtrArray) patterns = take_texts(chart->session, *option);
+        return select_by_name(simulation, patterns, option->span);
+    }
+    bool listed = value.kind == VALUE_VECTOR && vector_length(value) > 0;
+    const Value *items = listed ? vector_items(value) : &value;
+    int count = listed ? vector_length(value) : 1;
+    for (int i = 0; i < count; i++) {
+        if (!value_signal(items[i])) {
+            session_error(chart->session, option->span, "`%s` must be a signal here, not %s",
+                          option->name, value_describe(chart->session, items[i]));
+            return NULL;
+        }
+    }
+    return g_array_append_vals(g_array_new(false, false, sizeof(Value)), items, count);
+}
+
+// Gives each entry from `first` on the x of the same place, or all of them the only one.
+static bool pair_up(Chart *chart, int first, const GArray *xs)
+{
+    int count = LENGTH(chart->entries) - first;
+    if (LENGTH(xs) != 1 && LENGTH(xs) != count) {
+        session_error(chart->session, chart->look->x->span, "`x` gives %d signals for %d curves",
+                      LENGTH(xs), count);
+        diagnostics_hint(session_diagnostics(chart->session), "give one, or one for each curve");
+        return false;
+    }
+    for (int i = 0; i < count; i++) {
+        ITEMS(chart->entries, Entry)[first + i].x = ITEMS(xs, Value)[LENGTH(xs) > 1 ? i : 0];
+    }
+    return true;
+}
+
+static bool is_named_x(const Look *look)
+{
+    Value x = look->x ? look->x->value : NOTHING;
+    return x.kind == VALUE_TEXT && !g_str_equal(text_of(x), "time");
+}
+
+static GArray *choose_variables(const Chart *chart, Simulation *simulation, const GArray *xs,
+                                Span span)
+{
+    if (chart->look->vars) {
+        return select_by_name(simulation, chart->look->vars, span);
+    }
+    if (!xs) {
+        return select_usual(simulation, chart->most_panels);
+    }
+    GArray *ys = g_array_new(false, false, sizeof(Value));
+    for (int i = 0; i < LENGTH(xs); i++) {
+        Value partner = select_partner(chart->session, value_signal(ITEMS(xs, Value)[i]));
+        g_array_append_val(ys, partner);
+    }
+    return ys;
+}
+
+static bool add_run(Chart *chart, Simulation *simulation, Span span)
+{
+    const Look *look = chart->look;
+    if (simulation->status == RUN_REFUSED) {
+        session_error(chart->session, span, "this run never began: %s", simulation->failure);
+        return false;
+    }
+    g_autoptr(GArray) xs = NULL;
+    if (is_named_x(look) && !(xs = named_signals(chart, look->x, simulation))) {
+        return false;
+    }
+    g_autoptr(GArray) ys = choose_variables(chart, simulation, xs, span);
+    int first = LENGTH(chart->entries);
+    for (int i = 0; ys && i < LENGTH(ys); i++) {
+        Value y = ITEMS(ys, Value)[i];
+        g_autofree char *quantity = quantity_of(signal_name(chart, y));
+        const char *panel = look->overlay ? "" : pooled(chart, g_string_new(quantity));
+        if (!add_entry(chart, (Entry){y, NOTHING, span, .panel = panel})) {
+            return false;
+        }
+    }
+    return ys && (!xs || pair_up(chart, first, xs));
+}
+
+static bool add_value(Chart *chart, Entry entry)
+{
+    Value value = entry.y;
+    if (value_simulation(value)) {
+        return add_run(chart, value_simulation(value), entry.span);
+    }
+    if (value_signal(value) || is_numbers(value) || is_function(value) ||
+        value.kind == VALUE_NUMBER) {
+        return add_entry(chart, entry);
+    }
+    if (value.kind != VALUE_VECTOR) {
+        session_error(chart->session, entry.span, "cannot plot %s",
+                      value_describe(chart->session, value));
+        diagnostics_hint(
+            session_diagnostics(chart->session),
+            "`plot` takes runs, signals such as r.h, vectors of numbers and functions");
+        return false;
+    }
+    bool sound = true;
+    for (int i = 0; sound && i < vector_length(value); i++) {
+        Entry item = entry;
+        GString *name = g_string_new(NULL);
+        g_string_printf(name, "%s[%d]", entry.name, i);
+        item.name = pooled(chart, name);
+        item.y = vector_items(value)[i];
+        sound = add_value(chart, item);
+    }
+    return sound;
+}
+
+// Data lie along a vector `x`, while signals stay against time; else `x` makes a phase plane.
+static bool assign_x(Chart *chart)
+{
+    const Argument *x = chart->look->x;
+    if (!x || (x->value.kind == VALUE_TEXT && !is_named_x(chart->look))) {
+        return true;
+    }
+    if (x->value.kind != VALUE_TEXT && !is_numbers(x->value)) {
+        g_autoptr(GArray) xs = named_signals(chart, x, NULL);
+        return xs && pair_up(chart, 0, xs);
+    }
+    for (int i = 0; i < LENGTH(chart->entries); i++) {
+        Entry *entry = &ITEMS(chart->entries, Entry)[i];
+        const Signal *signal = value_signal(entry->y);
+        if (x->value.kind != VALUE_TEXT) {
+            entry->x = signal ? NOTHING : x->value;
+        } else if (entry->x.kind == VALUE_NOTHING) {
+            g_autoptr(GArray) xs = named_signals(chart, x, signal ? signal->simulation : NULL);
+            if (!xs) {
+                return false;
+            }
+            entry->x = ITEMS(xs, Value)[0];
+        }
+    }
+    return true;
+}
+
+// One replay of each run records them all.
+static bool record_signals(const Chart *chart)
+{
+    g_autoptr(GPtrArray) signals = g_ptr_array_new();
+    for (int i = 0; i <= 2 * LENGTH(chart->entries); i++) {
+        const Entry *entry = ITEMS(chart->entries, Entry) + i / 2;
+        Value value = i == 2 * LENGTH(chart->entries) ? chart->mode : i % 2 ? entry->x : entry->y;
+        if (value_signal(value)) {
+            g_ptr_array_add(signals, value_signal(value));
+        }
+    }
+    return signals_record((Signal **)signals->pdata, LENGTH(signals));
+}
+
+static double number_at(Value vector, int index)
+{
+    Value item = vector_items(vector)[index];
+    return item.kind == VALUE_NOTHING ? NAN : item.number;
+}
+
+static bool sample_data(const Chart *chart, const Entry *entry, Series *series)
+{
+    int count = vector_length(entry->y);
+    bool indexed = entry->x.kind == VALUE_NOTHING;
+    if (!indexed && (entry->x.kind != VALUE_VECTOR || vector_length(entry->x) != count)) {
+        session_error(chart->session, entry->span, "this is a vector of %d, but `x` is %s", count,
+                      value_describe(chart->session, entry->x));
+        return false;
+    }
+    series->dotted = true;
+    for (int i = 0; i < count; i++) {
+        PUSH(series->points, Point, indexed ? i : number_at(entry->x, i), number_at(entry->y, i));
+    }
+    return true;
+}
+
+// A function or a number spans the limits of x, or else what the other curves span.
+static bool sample_function(const Chart *chart, const Entry *entry, Extent span, Series *series)
+{
+    Session *session = chart->session;
+    if (!(span.low <= span.high)) {
+        session_error(session, entry->span, "nothing says over which x to plot this");
+        diagnostics_hint(session_diagnostics(session), "add xlim = (0, 10), or a signal beside it");
+        return false;
+    }
+    for (int i = 0; i <= FUNCTION_POINTS; i++) {
+        double share = (double)i / FUNCTION_POINTS;
+        Value x = value_number(chart->figure->x.log ? span.low * pow(span.high / span.low, share)
+                                                    : (1 - share) * span.low + share * span.high);
+        int mark = pool_mark(session);
+        Argument y = {NULL, entry->y, entry->span};
+        y.value =
+            is_function(entry->y) ? value_call(session, entry->y, &x, 1, entry->span) : entry->y;
+        double number = NAN;
+        if (value_failed(y.value) || !argument_number(session, &y, &number)) {
+            return false;
+        }
+        pool_drain(session, mark);
+        PUSH(series->points, Point, x.number, number);
+    }
+    return true;
+}
+
+static Extent span_of_functions(const Chart *chart)
+{
+    const Figure *figure = chart->figure;
+    Extent span = figure_x_range(figure);
+    Value x = chart->look->x ? chart->look->x->value : NOTHING;
+    for (int i = is_numbers(x) ? vector_length(x) : 0; i-- > 0;) {
+        span = (Extent){fmin(span.low, number_at(x, i)), fmax(span.high, number_at(x, i))};
+    }
+    return (Extent){isnan(figure->x.limits.low) ? span.low : figure->x.limits.low,
+                    isnan(figure->x.limits.high) ? span.high : figure->x.limits.high};
+}
+
+static bool sample_entries(const Chart *chart, Series **series)
+{
+    const Entry *entries = ITEMS(chart->entries, Entry);
+    int count = LENGTH(chart->entries);
+    bool sound = record_signals(chart);
+    for (int i = 0; sound && i < count; i++) {
+        Signal *y = value_signal(entries[i].y);
+        if (y) {
+            sound = sample_signal(chart->figure, value_signal(entries[i].x), y, count,
+                                  entries[i].span, series[i]->points);
+        } else if (is_numbers(entries[i].y)) {
+            sound = sample_data(chart, &entries[i], series[i]);
+        }
+    }
+    Extent span = {NAN, NAN};
+    for (int i = 0; sound && i < count; i++) {
+        if (is_function(entries[i].y) || entries[i].y.kind == VALUE_NUMBER) {
+            span = isnan(span.low) ? span_of_functions(chart) : span;
+            sound = sample_function(chart, &entries[i], span, series[i]);
+        }
+    }
+    return sound;
+}
+
+// Less and less of a name: all of it, what follows its last dot, and its quantity.
+static char *shorten(const char *name, int degree)
+{
+    const char *dot = strrchr(name, '.');
+    if (degree == 0 || strpbrk(name, " (")) {
+        return g_strdup(name);
+    }
+    return degree == 1 ? g_strdup(dot ? dot + 1 : name) : quantity_of(name);
+}
+
+// The most that all of the names share, or "".
+static const char *common_name(const Chart *chart, const GPtrArray *names)
+{
+    for (int degree = 0; degree < 3 && LENGTH(names) > 0; degree++) {
+        g_autofree char *first = shorten(names->pdata[0], degree);
+        bool shared = true;
+        for (int i = 1; shared && i < LENGTH(names); i++) {
+            g_autofree char *other = shorten(names->pdata[i], degree);
+            shared = g_str_equal(first, other);
+        }
+        if (shared) {
+            return pooled(chart, g_string_new(first));
+        }
+    }
+    return "";
+}
+
+// What is left of an entry's name beside its panel's label, and which run it is of.
+static const char *legend_name(const Chart *chart, const Entry *entry, const char *label)
+{
+    GString *name = g_string_new(entry->name);
+    g_autofree char *ending = g_strconcat(".", label, NULL);
+    const Signal *signal = value_signal(entry->y);
+    guint run = 0;
+    bool several = LENGTH(chart->runs) > 1 && signal &&
+                   g_ptr_array_find(chart->runs, signal->simulation, &run);
+    if (g_str_has_suffix(name->str, ending)) {
+        g_string_truncate(name, name->len - strlen(ending));
+    } else if (several && g_str_equal(name->str, label)) {
+        g_string_truncate(name, 0);
+    }
+    if (several) {
+        append_difference(g_string_append(name, name->len ? ", " : ""), chart->runs, (int)run);
+    }
+    return pooled(chart, name);
+}
+
+// Adds the panel of entry `first`, with an empty series for each entry in it.
+static void add_panel(Chart *chart, int first, Series **series)
+{
+    const Look *look = chart->look;
+    const Entry *entries = ITEMS(chart->entries, Entry);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new(); // the label is the signals', if there are any
+    for (int i = first; i < LENGTH(chart->entries); i++) {
+        if (g_str_equal(entries[i].panel, entries[first].panel)) {
+            g_ptr_array_add(value_signal(entries[i].y) ? names : others, (char *)entries[i].name);
+        }
+    }
+    const char *label = common_name(chart, LENGTH(names) ? names : others);
+    Panel *panel = figure_add_panel(chart->figure, look->y_label ? look->y_label : label);
+    panel->y.log = look->y_log;
+    panel->y.limits = look->y_limits;
+    for (int i = first; i < LENGTH(chart->entries); i++) {
+        if (g_str_equal(entries[i].panel, entries[first].panel)) {
+            series[i] =
+                panel_add_series(panel, look->labels ? look->labels->pdata[i]
+                                                     : legend_name(chart, &entries[i], label));
+        }
+    }
+    if (look->labels && LENGTH(panel->series) == 1 && !look->y_label) {
+        figure_set_text(&panel->y.label, series[first]->name);
+    }
+}
+
+static bool add_panels(Chart *chart, Series **series)
+{
+    const Look *look = chart->look;
+    Span span = look->arguments->span;
+    if (look->labels && LENGTH(look->labels) != LENGTH(chart->entries)) {
+        session_error(chart->session, span, "there are %d labels for %d curves",
+                      LENGTH(look->labels), LENGTH(chart->entries));
+        return false;
+    }
+    for (int i = 0; i < LENGTH(chart->entries); i++) {
+        if (!series[i] && LENGTH(chart->figure->panels) == MAX_PANELS) {
+            session_error(chart->session, span, "a plot has at most %d panels", MAX_PANELS);
+            return false;
+        }
+        if (!series[i]) {
+            add_panel(chart, i, series);
+        }
+    }
+    if (look->equal && (LENGTH(chart->figure->panels) > 1 || look->x_log || look->y_log)) {
+        session_error(chart->session, span, "`equal` needs one panel, and no log axis");
+        return false;
+    }
+    return true;
+}
+
+static void describe_x(const Chart *chart)
+{
+    const Look *look = chart->look;
+    Figure *figure = chart->figure;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (int i = 0; i < LENGTH(chart->entries); i++) {
+        Value x = ITEMS(chart->entries, Entry)[i].x;
+        if (value_signal(x) && value_signal(x)->kind != SIGNAL_TIME) {
+            g_ptr_array_add(names, (char *)signal_name(chart, x));
+        }
+    }
+    figure->timed = LENGTH(names) == 0 && LENGTH(chart->runs) > 0;
+    const char *label = figure->timed   ? "time"
+                        : LENGTH(names) ? common_name(chart, names)
+                        : look->x       ? written(chart, look->x)
+                                        : "";
+    figure_set_text(&figure->x.label, look->x_label ? look->x_label : label);
+    figure->x.log = look->x_log;
+    figure->x.limits = look->x_limits;
+    figure->equal = look->equal;
+}
+
+// Unasked, a single run shows its mode, if that changes.
+static bool add_bands(Chart *chart)
+{
+    const Argument *option = chart->look->bands;
+    Value mode = chart->mode;
+    if (look_is_off(option) || !chart->figure->timed) {
+        return true;
+    }
+    if (option && option->value.kind != VALUE_BOOLEAN) {
+        g_autoptr(GArray) named = named_signals(chart, option, chart->runs->pdata[0]);
+        if (!named) {
+            return false;
+        }
+        mode = ITEMS(named, Value)[0];
+        if (value_signal(mode)->type == TYPE_NUMBER) {
+            session_error(chart->session, option->span,
+                          "`bands` needs a text or a boolean, not numbers");
+            return false;
+        }
+    }
+    bool asked = mode.kind != VALUE_NOTHING;
+    mode = asked || LENGTH(chart->runs) > 1 ? mode : select_mode(chart->runs->pdata[0]);
+    if (mode.kind != VALUE_NOTHING &&
+        !sample_bands(chart->figure, value_signal(mode), chart->look->arguments->span)) {
+        return false;
+    }
+    if (!asked && LENGTH(chart->figure->modes) < 2) {
+        g_array_set_size(chart->figure->bands, 0);
+        g_ptr_array_set_size(chart->figure->modes, 0);
+    }
+    return true;
+}
+
+// Whether marks would fill much of the axis, as those of a clock do.
+static bool is_crowded(const GArray *marks, const Simulation *simulation)
+{
+    double gap = (simulation->end - simulation->settings.start) / (3 * CROWDED_MARKS);
+    double last = -INFINITY;
+    int apart = 0;
+    for (int i = 0; i < LENGTH(marks); i++) {
+        if (ITEMS(marks, double)[i] > last + gap) {
+            last = ITEMS(marks, double)[i];
+            apart++;
+        }
+    }
+    return apart > CROWDED_MARKS;
+}
+
+// Unasked, a single run shows its events, unless they crowd.
+static bool add_marks(const Chart *chart)
+{
+    const Argument *option = chart->look->marks;
+    Value times = option ? option->value : NOTHING;
+    if (look_is_off(option) || (!is_numbers(times) && !chart->figure->timed) ||
+        (!option && LENGTH(chart->runs) > 1)) {
+        return true;
+    }
+    if (!is_numbers(times)) {
+        bool named = option && times.kind != VALUE_BOOLEAN;
+        times = simulation_event_times(chart->runs->pdata[0], named ? option : NULL);
+        if (value_failed(times)) {
+            return false;
+        }
+    }
+    for (int i = 0; i < vector_length(times); i++) {
+        figure_add_mark(chart->figure, number_at(times, i));
+    }
+    if (!option && is_crowded(chart->figure->marks, chart->runs->pdata[0])) {
+        g_array_set_size(chart->figure->marks, 0);
+    }
+    return true;
+}
+
+static bool fill_figure(Chart *chart, const Argument *items, int count)
+{
+    for (int i = 0; i < count; i++) {
+        GString *panel = g_string_new(NULL);
+        if (chart->look->stack) {
+            g_string_printf(panel, "%d", i);
+        }
+        Entry entry = {items[i].value, NOTHING, items[i].span, written(chart, &items[i]),
+                       pooled(chart, panel)};
+        if (!add_value(chart, entry)) {
+            return false;
+        }
+    }
+    if (!assign_x(chart)) {
+        return false;
+    }
+    describe_x(chart);
+    g_autofree Series **series = g_new0(Series *, chart->entries->len + 1);
+    return add_panels(chart, series) && sample_entries(chart, series) && add_bands(chart) &&
+           add_marks(chart);
+}
+
+Figure *chart_make(Lab *lab, const Look *look, const Argument *items, int count, int most_panels)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    Chart chart = {lab->session, look, most_panels, entries, runs, NOTHING, figure_new()};
+    if (!fill_figure(&chart, items, count)) {
+        figure_free(chart.figure);
+        return NULL;
+    }
+    figure_set_text(&chart.figure->title, look->title ? look->title : "");
+    return chart.figure;
+}

@@ -1,0 +1,8 @@
+// Making a figure of what is handed to `plot`: runs, signals, vectors, functions and numbers.
+#pragma once
+
+#include "lab/look.h"
+
+// `items` hold no models. Of a run's variables it picks at most `most_panels` quantities, unless
+// the look names them. NULL if the session has failed.
+Figure *chart_make(Lab *lab, const Look *look, const Argument *items, int count, int most_panels);

@@ -1,0 +1,284 @@
+#include "lab/live.h"
+
+#include "lab/knobs.h"
+#include "lab/pictures.h"
+#include "picture/page.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    STAGES_KEPT = 8, // the page may go on from one that has since been followed by others
+    MAX_PRINTED_BYTES = 4000,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_NOT_FOUND = 404,
+    HTTP_CONFLICT = 409,
+};
+
+// A lab that one thread at a time may use.
+typedef struct {
+    GMutex lock;
+    Diagnostics *diagnostics;
+    Lab *lab;
+} Desk;
+
+struct Live {
+    Request request;
+    const char *const *overrides;
+    const Look *look;
+    const char *script;
+    double time_limit;
+
+    // The file is watched at a desk of its own, so that an edit is seen during a long run.
+    Desk watcher;
+    const Module *module; // as it was last read; NULL if it was wrong
+    char *complaint;      // what was wrong with it
+    int version;
+    GString *parameters; // JSON: those of the last version that was right
+
+    Desk runner;
+    atomic_int newest; // the number of the latest request for a run
+    atomic_bool halted;
+    int serving;
+    GString *printed;
+    Simulation *stages[STAGES_KEPT]; // by their number, modulo the count
+    int stage_count;
+};
+
+static void on_print(void *context, const char *line)
+{
+    GString *printed = ((Live *)context)->printed;
+    if (printed->len < MAX_PRINTED_BYTES) {
+        g_string_append_printf(printed, "%s\n", line);
+        g_string_append(printed, printed->len < MAX_PRINTED_BYTES ? "" : "...\n");
+    }
+}
+
+static bool is_wanted(void *context)
+{
+    const Live *live = context;
+    return live->serving == live->newest && !live->halted;
+}
+
+static bool is_open(void *context)
+{
+    return !((const Live *)context)->halted;
+}
+
+static void open_lab(Live *live, Desk *desk, SessionHooks hooks)
+{
+    desk->diagnostics = desk->diagnostics ? desk->diagnostics : diagnostics_new();
+    desk->lab = lab_new(desk->diagnostics, &(LabHooks){.session = hooks});
+    memcpy(desk->lab->overrides, live->overrides, sizeof desk->lab->overrides);
+}
+
+Live *live_new(const Request *request, const char *const *overrides, const Look *look,
+               const char *script, double time_limit)
+{
+    Live *live = g_new(Live, 1);
+    *live = (Live){*request,
+                   overrides,
+                   look,
+                   script,
+                   time_limit,
+                   .parameters = g_string_new("[]"),
+                   .printed = g_string_new(NULL)};
+    open_lab(live, &live->watcher, (SessionHooks){live, .poll = is_open});
+    open_lab(live, &live->runner, (SessionHooks){live, on_print, .poll = is_wanted});
+    return live;
+}
+
+void live_halt(Live *live)
+{
+    live->halted = true;
+}
+
+void live_free(Live *live)
+{
+    for (int i = 0; i < STAGES_KEPT; i++) {
+        g_clear_pointer(&live->stages[i], simulation_unref);
+    }
+    lab_free(live->watcher.lab);
+    lab_free(live->runner.lab);
+    diagnostics_free(live->watcher.diagnostics);
+    diagnostics_free(live->runner.diagnostics);
+    g_free(live->complaint);
+    g_string_free(live->parameters, true);
+    g_string_free(live->printed, true);
+    g_free(live);
+}
+
+static char *take_messages(Desk *desk)
+{
+    GString *text = g_string_new(NULL);
+    diagnostics_render(desk->diagnostics, text, false);
+    diagnostics_clear(desk->diagnostics);
+    session_take_outcome(desk->lab->session);
+    return g_string_free(text, false);
+}
+
+// A file and its imports give the same module for as long as their texts are the same.
+static void answer_model(Live *live, GString *out)
+{
+    Lab *lab = live->watcher.lab;
+    int mark = pool_mark(lab->session);
+    const Module *module = session_load(lab->session, live->request.path, (Span){0});
+    char *complaint = take_messages(&live->watcher);
+    if (module != live->module || (!module && g_strcmp0(complaint, live->complaint) != 0)) {
+        Subject subject;
+        live->version++;
+        if (module && subject_open(lab, &live->request, &subject) == OUTCOME_DONE) {
+            knobs_append_json(g_string_truncate(live->parameters, 0), subject.setup);
+        }
+        g_free(take_messages(&live->watcher));
+    }
+    pool_drain(lab->session, mark);
+    live->module = module;
+    g_free(live->complaint);
+    live->complaint = complaint;
+    if (!module) { // what a failed reading leaves behind goes only with its session
+        lab_free(lab);
+        open_lab(live, &live->watcher, (SessionHooks){live, .poll = is_open});
+    }
+    g_string_append_printf(out, "{\"version\":%d,\"parameters\":%s}", live->version,
+                           live->parameters->str);
+}
+
+// The run to go on from, and when. NULL for a fresh start, and for a stage that is no longer kept.
+static Simulation *find_stage(const Live *live, GHashTable *query, double *time)
+{
+    const char *stage = g_hash_table_lookup(query, "stage");
+    const char *at = g_hash_table_lookup(query, "at");
+    int64_t number = 0;
+    if (!stage || !at ||
+        !g_ascii_string_to_signed(stage, 10, MAX(0, live->stage_count - STAGES_KEPT),
+                                  MAX(0, live->stage_count - 1), &number, NULL)) {
+        return NULL;
+    }
+    Simulation *earlier = live->stages[number % STAGES_KEPT];
+    if (earlier) {
+        *time = fmin(fmax(g_ascii_strtod(at, NULL), earlier->settings.start), earlier->end);
+    }
+    return earlier;
+}
+
+// The file's model with the values in the query. False if the session has failed.
+static bool open_subject(Live *live, GHashTable *query, Subject *subject, Reply *reply)
+{
+    Lab *lab = live->runner.lab;
+    if (subject_open(lab, &live->request, subject) != OUTCOME_DONE) {
+        return false;
+    }
+    g_autoptr(GHashTable) settings = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter pairs;
+    void *key = NULL;
+    void *text = NULL;
+    g_hash_table_iter_init(&pairs, query);
+    while (g_hash_table_iter_next(&pairs, &key, &text)) {
+        if (!g_str_equal(key, "stage") && !g_str_equal(key, "at")) {
+            g_hash_table_insert(settings, (char *)key + (g_str_has_prefix(key, "set.") ? 4 : 0),
+                                text);
+        }
+    }
+    subject->model = knobs_turn(lab->session, subject->model, subject->setup, settings);
+    if (value_failed(subject->model)) {
+        reply->status = HTTP_BAD_REQUEST;
+        return false;
+    }
+    return subject_elaborate(lab, subject) == OUTCOME_DONE;
+}
+
+// NULL if the session has failed.
+static Simulation *simulate(Live *live, const Subject *subject, GHashTable *query)
+{
+    Lab *lab = live->runner.lab;
+    Settings settings = subject->settings;
+    double time = settings.start;
+    Simulation *earlier = find_stage(live, query, &time);
+    settings.until = time + (settings.until - settings.start);
+    settings.start = time;
+    Simulation *simulation =
+        simulation_new(lab, subject->setup, machine_of(subject->setup), &settings);
+    if (earlier && !simulation_resume_from(simulation, earlier)) {
+        simulation_unref(simulation);
+        return NULL;
+    }
+    Watch watch = {lab, simulation->machine->run, &settings};
+    Observer observer = watch_observer(&watch);
+    simulation_run(simulation, &observer, lab->diagnostics);
+    return simulation;
+}
+
+// A run that failed on its way is shown as far as it came.
+static void append_run(Live *live, Simulation *simulation, GString *out)
+{
+    Lab *lab = live->runner.lab;
+    Argument run = {.value = simulation_value(lab->session, simulation)};
+    RunStatus status = simulation->status;
+    g_auto(Spread) spread = {0};
+    if ((status == RUN_ENDED ||
+         (status == RUN_FAILED && simulation->end > simulation->settings.start)) &&
+        spread_make(lab, live->look, &run, 1, &spread)) {
+        Simulation **slot = &live->stages[live->stage_count % STAGES_KEPT];
+        g_clear_pointer(slot, simulation_unref);
+        *slot = simulation_ref(simulation);
+        json_append_number(json_key(out, "stage"), live->stage_count++);
+        json_append_truth(json_key(out, "whole"), simulation->end == simulation->settings.until);
+        json_append_picture(json_key(out, "picture"), &spread.picture);
+    }
+}
+
+static void answer_run(Live *live, GHashTable *query, Reply *reply)
+{
+    Lab *lab = live->runner.lab;
+    GString *out = g_string_append_c(reply->body, '{');
+    int mark = pool_mark(lab->session);
+    Clock outer = lab_start_clock(lab, live->time_limit);
+    g_string_truncate(live->printed, 0);
+    Subject subject;
+    if (open_subject(live, query, &subject, reply)) {
+        knobs_append_json(json_key(out, "parameters"), subject.setup);
+        Simulation *simulation = simulate(live, &subject, query);
+        if (simulation) {
+            append_run(live, simulation, out);
+        }
+    }
+    lab_stop_clock(lab, outer, lab->timed_out ? OUTCOME_INTERRUPTED : OUTCOME_DONE, (Span){0});
+    pool_drain(lab->session, mark);
+
+    json_append_truth(json_key(out, "failed"), diagnostics_error_count(lab->diagnostics) > 0);
+    g_autofree char *messages = take_messages(&live->runner);
+    json_append_text(json_key(out, "messages"), g_string_prepend(live->printed, messages)->str);
+    g_string_append_c(out, '}');
+    if (!is_wanted(live)) {
+        reply->status = HTTP_CONFLICT;
+        g_string_assign(out, "A newer request has taken the place of this run.\n");
+    } else if (reply->status == HTTP_BAD_REQUEST) {
+        g_string_assign(out, messages);
+    } else {
+        reply->type = "application/json";
+    }
+}
+
+void live_answer(void *context, const char *path, GHashTable *query, Reply *reply)
+{
+    Live *live = context;
+    if (g_str_equal(path, "/")) {
+        reply->type = "text/html; charset=utf-8";
+        page_append(reply->body, live->script, NULL);
+    } else if (g_str_equal(path, "/model")) {
+        reply->type = "application/json";
+        g_mutex_lock(&live->watcher.lock);
+        answer_model(live, reply->body);
+        g_mutex_unlock(&live->watcher.lock);
+    } else if (g_str_equal(path, "/run")) {
+        int number = ++live->newest;
+        g_mutex_lock(&live->runner.lock);
+        live->serving = number;
+        answer_run(live, query, reply);
+        g_mutex_unlock(&live->runner.lock);
+    } else {
+        reply->status = HTTP_NOT_FOUND;
+        g_string_append(reply->body, "There is nothing at this path.\n");
+    }
+}

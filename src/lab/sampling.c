@@ -1,0 +1,147 @@
+#include "lab/sampling.h"
+
+#include <math.h>
+
+enum {
+    EVEN_POINTS = 2000,     // over the whole of a curve
+    DETAIL_POINTS = 400000, // more, shared among the pieces of all curves
+    POINTS_PER_DEGREE = 4,  // of a piece, at most
+};
+
+// One coordinate of a line, as it is read in order of time.
+typedef struct {
+    const Curve *curve; // NULL for time itself
+    int piece;
+    GArray *turns; // double
+    int turn;
+} Reader;
+
+static Reader reader_new(const Curve *curve, double start)
+{
+    Reader reader = {curve, 0, g_array_new(false, false, sizeof(double)), 0};
+    if (curve) {
+        reader.piece = curve_find(curve, start);
+        curve_turns_and_roots(curve, reader.turns);
+    }
+    return reader;
+}
+
+static double read_at(const Reader *reader, double time)
+{
+    return reader->curve ? curve_piece_value(reader->curve, reader->piece, time) : time;
+}
+
+static double next_turn(Reader *reader, double after)
+{
+    const double *turns = ITEMS(reader->turns, double);
+    while (reader->turn < LENGTH(reader->turns) && turns[reader->turn] <= after) {
+        reader->turn++;
+    }
+    return reader->turn < LENGTH(reader->turns) ? turns[reader->turn] : INFINITY;
+}
+
+static double piece_end(const Reader *reader)
+{
+    return reader->curve ? curve_piece(reader->curve, reader->piece)->end : INFINITY;
+}
+
+static int piece_degree(const Reader *reader)
+{
+    return reader->curve ? curve_piece(reader->curve, reader->piece)->degree : 0;
+}
+
+// Goes on to the next piece if this one ends at `time`.
+static bool step_over(Reader *reader, double time)
+{
+    bool more = piece_end(reader) <= time && reader->piece + 1 < LENGTH(reader->curve->pieces);
+    reader->piece += more;
+    return more;
+}
+
+static void add_point(GArray *points, const Reader *x, const Reader *y, double time)
+{
+    Point point = {read_at(x, time), read_at(y, time)};
+    const Point *last = LENGTH(points) ? &ITEMS(points, Point)[LENGTH(points) - 1] : NULL;
+    if (!last || last->x != point.x || last->y != point.y) {
+        g_array_append_val(points, point);
+    }
+}
+
+// `count` steps, which grow by a constant factor if `geometric`.
+static void sample_stretch(GArray *points, Reader *x, Reader *y, Extent stretch, int count,
+                           bool geometric)
+{
+    double time = stretch.low;
+    add_point(points, x, y, time);
+    for (int i = 1; i <= count; i++) {
+        double share = (double)i / count;
+        double goal = geometric ? stretch.low * pow(stretch.high / stretch.low, share)
+                                : stretch.low + share * (stretch.high - stretch.low);
+        goal = i == count ? stretch.high : goal;
+        while (time < goal) {
+            time = fmin(goal, fmin(next_turn(x, time), next_turn(y, time)));
+            add_point(points, x, y, time);
+        }
+    }
+}
+
+bool sample_signal(const Figure *figure, Signal *x_signal, Signal *y_signal, int siblings,
+                   Span span, GArray *points)
+{
+    const Curve *y_curve = signal_curve(y_signal, span);
+    const Curve *x_curve = y_curve && x_signal ? signal_curve(x_signal, span) : NULL;
+    if (!y_curve || (x_signal && !x_curve)) {
+        return false;
+    }
+    Extent window = x_signal ? (Extent){x_signal->start, x_signal->end} : figure->x.limits;
+    window = (Extent){fmax(window.low, y_signal->start), fmin(window.high, y_signal->end)};
+    if (window.low > window.high || LENGTH(y_curve->pieces) == 0 ||
+        (x_curve && LENGTH(x_curve->pieces) == 0)) {
+        return true;
+    }
+
+    Reader x = reader_new(x_curve, window.low);
+    Reader y = reader_new(y_curve, window.low);
+    int pieces = curve_find(y_curve, window.high) - y.piece + 1;
+    int detail = DETAIL_POINTS / siblings / pieces;
+    for (double time = window.low; time <= window.high;) {
+        Extent stretch = {time, fmin(fmin(piece_end(&x), piece_end(&y)), window.high)};
+        int degree = MAX(piece_degree(&x), piece_degree(&y));
+        bool geometric = figure->x.log && !x_signal && stretch.low > 0;
+        bool straight = degree <= 1 && !figure->x.log && !figure_panel(figure, 0)->y.log;
+        double share = (stretch.high - stretch.low) / fmax(window.high - window.low, G_MINDOUBLE);
+        int count = MAX((int)(share * EVEN_POINTS), MIN(POINTS_PER_DEGREE * degree, detail)) + 1;
+        sample_stretch(points, &x, &y, stretch, straight ? 1 : count, geometric);
+        bool x_moved = step_over(&x, stretch.high);
+        bool y_moved = step_over(&y, stretch.high);
+        time = x_moved || y_moved ? fmax(time, stretch.high) : INFINITY;
+    }
+    g_array_unref(x.turns);
+    g_array_unref(y.turns);
+    return true;
+}
+
+bool sample_bands(Figure *figure, Signal *signal, Span span)
+{
+    const Curve *curve = signal_curve(signal, span);
+    g_autoptr(GString) holds = g_string_new(NULL);
+    signal_append_name(signal, holds);
+    g_autofree char *fails = g_strdup_printf(signal->arity ? "not (%s)" : "not %s", holds->str);
+    const char *mode = NULL;
+    for (int i = 0; curve && i < LENGTH(curve->pieces); i++) {
+        const CurvePiece *piece = curve_piece(curve, i);
+        Extent stretch = {fmax(piece->start, signal->start), fmin(piece->end, signal->end)};
+        double value = curve_piece_value(curve, i, (stretch.low + stretch.high) / 2);
+        if (stretch.low >= stretch.high || isnan(value)) {
+            continue;
+        }
+        const char *now = signal->type != TYPE_TEXT ? (value > 0.5 ? holds->str : fails)
+                                                    : flat_text_of(signal->simulation->setup->flat,
+                                                                   TYPE_TEXT, round(value));
+        if (now != mode) {
+            figure_set_mode(figure, stretch.low, mode = now);
+        }
+        ITEMS(figure->bands, Band)[LENGTH(figure->bands) - 1].span.high = stretch.high;
+    }
+    return curve != NULL;
+}

@@ -1,0 +1,217 @@
+#include "lab/selection.h"
+
+#include "base/limits.h"
+#include "base/number.h"
+#include "output/columns.h"
+
+#include <string.h>
+
+enum { USUAL_CURVES = 14 }; // of one quantity
+
+typedef struct {
+    Track track;
+    const Variable *variable;
+    char *name;
+} Candidate;
+
+static void candidate_clear(void *candidate)
+{
+    g_free(((Candidate *)candidate)->name);
+}
+
+// The columns of the first `lives` lives.
+static GArray *list_candidates(const Simulation *simulation, int lives)
+{
+    const Flat *flat = simulation->setup->flat;
+    GArray *candidates = g_array_new(false, false, sizeof(Candidate));
+    g_array_set_clear_func(candidates, candidate_clear);
+    for (int i = 0; i < MIN(lives, LENGTH(simulation->lives)); i++) {
+        const Life *life = simulation_life(simulation, i);
+        const GArray *own = flat_class(flat, life->class)->variables;
+        for (int k = 0; k < LENGTH(own); k++) {
+            const Variable *variable = flat_variable(flat, ITEMS(own, int)[k]);
+            if (variable->column) {
+                PUSH(candidates, Candidate, {i, ITEMS(own, int)[k]}, variable,
+                     life->name ? g_strconcat(life->name, ".", variable->name, NULL)
+                                : g_strdup(variable->name));
+            }
+        }
+    }
+    return candidates;
+}
+
+static Value track_value(Simulation *simulation, Track track)
+{
+    return signal_value(simulation->lab->session, signal_track(simulation, track));
+}
+
+static void add_signal(GArray *signals, Simulation *simulation, Track track)
+{
+    Value signal = track_value(simulation, track);
+    g_array_append_val(signals, signal);
+}
+
+GArray *select_by_name(Simulation *simulation, const GPtrArray *patterns, Span span)
+{
+    Session *session = simulation->lab->session;
+    g_autoptr(GArray) candidates = list_candidates(simulation, G_MAXINT);
+    g_autoptr(GArray) signals = g_array_new(false, false, sizeof(Value));
+    g_autofree bool *taken = g_new0(bool, candidates->len + 1);
+    for (int p = 0; p < LENGTH(patterns); p++) {
+        bool used = false;
+        for (int i = 0; i < LENGTH(candidates) && LENGTH(signals) <= MAX_CURVES; i++) {
+            const Candidate *candidate = &ITEMS(candidates, Candidate)[i];
+            if (pattern_selects(patterns->pdata[p], candidate->name)) {
+                if (!taken[i]) {
+                    add_signal(signals, simulation, candidate->track);
+                }
+                used = taken[i] = true;
+            }
+        }
+        if (!used && LENGTH(signals) <= MAX_CURVES) {
+            Diagnostics *diagnostics = session_diagnostics(session);
+            pattern_report_unused(patterns->pdata[p], simulation->setup->flat, diagnostics);
+            if (span.source) {
+                diagnostics_note(diagnostics, span, "asked for here");
+            }
+            session_fail(session, OUTCOME_REFUSED);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&signals);
+}
+
+char *quantity_of(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    name = dot ? dot + 1 : name;
+    return g_strndup(name, strcspn(name, "["));
+}
+
+// How far down the list of what to show a variable is: a state that moves, then its derivatives in
+// order, and last any other number.
+static int rank_of(const Variable *variable)
+{
+    enum { OTHER = 100 };
+    int primes = 0;
+    for (const char *at = variable->name; *at; at++) {
+        primes += *at == '\'';
+    }
+    return primes > 0 || (variable->kind == VARIABLE_STATE && variable->derivative != NONE) ? primes
+                                                                                            : OTHER;
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    return rank_of(((const Candidate *)a)->variable) - rank_of(((const Candidate *)b)->variable);
+}
+
+GArray *select_usual(Simulation *simulation, int most)
+{
+    g_autoptr(GArray) candidates = list_candidates(simulation, 8 * USUAL_CURVES);
+    g_array_sort(candidates, by_rank);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GArray *signals = g_array_new(false, false, sizeof(Value));
+    for (int i = 0; i < LENGTH(candidates); i++) {
+        const Candidate *candidate = &ITEMS(candidates, Candidate)[i];
+        g_autofree char *quantity = quantity_of(candidate->name);
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, quantity));
+        if (candidate->variable->type != TYPE_TEXT && count < USUAL_CURVES &&
+            (count > 0 || (int)g_hash_table_size(counts) < most)) {
+            g_hash_table_insert(counts, g_steal_pointer(&quantity), GINT_TO_POINTER(count + 1));
+            add_signal(signals, simulation, candidate->track);
+        }
+    }
+    return signals;
+}
+
+Value select_partner(Session *session, Signal *x)
+{
+    if (x->kind == SIGNAL_TRACK) {
+        const Flat *flat = x->simulation->setup->flat;
+        g_autofree char *name = g_strdup(flat_variable(flat, x->track.variable)->name);
+        size_t length = strlen(name);
+        if (g_str_has_suffix(name, "[0]")) {
+            name[length - 2] = '1';
+        } else if (g_str_equal(name, "x") || g_str_has_suffix(name, ".x")) {
+            name[length - 1] = 'y';
+        }
+        const GArray *own =
+            flat_class(flat, simulation_life(x->simulation, x->track.life)->class)->variables;
+        for (int i = 0; i < LENGTH(own); i++) {
+            int other = ITEMS(own, int)[i];
+            if (other != x->track.variable && flat_variable(flat, other)->column &&
+                g_str_equal(flat_variable(flat, other)->name, name)) {
+                return track_value(x->simulation, (Track){x->track.life, other});
+            }
+        }
+    }
+    return signal_value(session, signal_derivative(x));
+}
+
+Value select_mode(Simulation *simulation)
+{
+    g_autoptr(GArray) candidates = list_candidates(simulation, 1);
+    for (int i = 0; i < LENGTH(candidates); i++) {
+        const Candidate *candidate = &ITEMS(candidates, Candidate)[i];
+        if (candidate->variable->type == TYPE_TEXT && candidate->variable->kind == VARIABLE_STATE) {
+            return track_value(simulation, candidate->track);
+        }
+    }
+    return NOTHING;
+}
+
+// The facts about a run that may differ from another's, each as "name = value".
+static GPtrArray *list_facts(const Simulation *simulation)
+{
+    GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
+    const Setup *setup = simulation->setup;
+    g_ptr_array_add(facts, g_strdup(setup->name));
+    for (int i = 0; i < setup->declared_count; i++) {
+        GString *fact = g_string_new(setup->declared[i].name);
+        Value value = setup->declared[i].value;
+        g_string_append(fact, " = ");
+        if (value.kind == VALUE_NUMBER) {
+            number_append(fact, value.number, ".6g");
+        } else {
+            value_append(fact, value, false);
+        }
+        g_ptr_array_add(facts, g_string_free(fact, false));
+    }
+    const Settings *settings = &simulation->settings;
+    const char *const names[] = {"step = ", "tol = ", "seed = "};
+    const double numbers[] = {settings->step, settings->tol, (double)settings->seed};
+    g_ptr_array_add(facts, g_strdup(settings_find("method")->words[settings->method]));
+    g_ptr_array_add(facts, g_strdup(settings_find("detect")->words[settings->sampled]));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        GString *fact = g_string_new(names[i]);
+        number_append(fact, numbers[i], ".6g");
+        g_ptr_array_add(facts, g_string_free(fact, false));
+    }
+    return facts;
+}
+
+void append_difference(GString *out, const GPtrArray *runs, int index)
+{
+    enum { MOST_COMPARED = 100 };
+    g_autoptr(GPtrArray) facts = list_facts(runs->pdata[index]);
+    g_autofree bool *differs = g_new0(bool, facts->len);
+    for (int i = 0; i < LENGTH(runs); i += 1 + LENGTH(runs) / MOST_COMPARED) {
+        g_autoptr(GPtrArray) others = list_facts(runs->pdata[i]);
+        bool same_model = g_str_equal(facts->pdata[0], others->pdata[0]);
+        for (int k = 0; k < (same_model ? LENGTH(facts) : 1); k++) {
+            differs[k] |=
+                !g_ptr_array_find_with_equal_func(others, facts->pdata[k], g_str_equal, NULL);
+        }
+    }
+    size_t start = out->len;
+    for (int k = 0; k < LENGTH(facts); k++) {
+        if (differs[k] && !g_str_equal(facts->pdata[k], "step = 0")) {
+            g_string_append_printf(out, "%s%s", out->len > start ? ", " : "",
+                                   (char *)facts->pdata[k]);
+        }
+    }
+    if (out->len == start) {
+        g_string_append_printf(out, "run %d", index + 1);
+    }
+}
