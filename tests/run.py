@@ -34,7 +34,7 @@ class Result:
 
 def all_tests() -> list[Path]:
     """The longest kinds come first, so that no core waits at the end."""
-    cases = [case for case in ROOT.glob("tests/cases/**/*.hyb") if b"//!" in case.read_bytes()]
+    cases = [case for case in ROOT.glob("tests/cases/**/*.*") if b"//!" in case.read_bytes()]
     pages = [page for page in [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")] if has_listings(page)]
     kinds = [ROOT.glob("tests/test_*.py"), ROOT.glob("tests/unit/*.c"), pages, ROOT.glob("examples/**/*.hyb"), cases]
     return [test for kind in kinds for test in sorted(kind)]

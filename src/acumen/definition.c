@@ -67,11 +67,15 @@ const Term *definition_known(Translation *t, const Attribute *attribute)
     return literal || term_is_constant(t, term) ? term : NULL;
 }
 
-// What the variable of a node is defined as, or NONE. If it is, `leave_definition` must follow.
-static Expr enter_definition(Translation *t, Expr leaf)
+static Expr expand_leaf(Rewriter *rewriter, Expr expr, G_GNUC_UNUSED const Expr *operands)
 {
-    int variable = graph_node(t->graph, leaf).a;
-    Slot slot = variable_slot(t, variable);
+    Translation *t = rewriter->context;
+    Node node = graph_node(t->graph, expr);
+    t->work++;
+    if (node.op != OP_VAR) {
+        return NONE;
+    }
+    Slot slot = variable_slot(t, node.a);
     Definition *definition = slot.attribute->usage->definition;
     const Term *term = definition && !definition->expanding ? definition_term(t, definition) : NULL;
     if (!term || term->size != slot.attribute->size ||
@@ -79,29 +83,9 @@ static Expr enter_definition(Translation *t, Expr leaf)
         return NONE;
     }
     definition->expanding = true;
-    return term_flatten(t, term)[slot_place(slot)].parts[variable_part(variable)];
-}
-
-static void leave_definition(Translation *t, Expr leaf)
-{
-    variable_slot(t, graph_node(t->graph, leaf).a).attribute->usage->definition->expanding = false;
+    Expr defined = rewrite(rewriter, term_at(term, slot_place(slot)).parts[variable_part(node.a)]);
+    definition->expanding = false;
     t->depth--;
-}
-
-// Derivatives stay as they are, whatever their equations: they are what Lagrange's method varies.
-static Expr expand_leaf(Rewriter *rewriter, Expr expr, G_GNUC_UNUSED const Expr *operands)
-{
-    Translation *t = rewriter->context;
-    Node node = graph_node(t->graph, expr);
-    t->work++;
-    if (node.op != OP_VAR || variable_slot(t, node.a).attribute->declaration->order > 0) {
-        return NONE;
-    }
-    Expr defined = enter_definition(t, expr);
-    if (defined != NONE) {
-        defined = rewrite(rewriter, defined);
-        leave_definition(t, expr);
-    }
     return defined;
 }
 
@@ -147,17 +131,10 @@ static Expr rate_of_leaf(Deriver *deriver, Expr leaf)
     if (attribute->declaration->order == 0) {
         return attribute->entity->identity == SIMULATOR_ENTITY ? ONE : ZERO;
     }
-    Expr defined = enter_definition(t, leaf);
-    if (defined == NONE) {
-        hazard(t, derivation->span, "this needs `%s'`, which is not declared",
-               attribute->declaration->name);
-        derivation->failed = true;
-        return ZERO;
-    }
-    definitions_expand(t, &defined, 1);
-    Expr rate = derive(deriver, defined);
-    leave_definition(t, leaf);
-    return rate;
+    hazard(t, derivation->span, "this needs `%s'`, which is not declared",
+           attribute->declaration->name);
+    derivation->failed = true;
+    return ZERO;
 }
 
 static Expr slope_of_leaf(Deriver *deriver, Expr leaf)

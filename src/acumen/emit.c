@@ -277,6 +277,35 @@ static void add_printouts(Emitter *emitter)
     }
 }
 
+// Acumen ends a run once a step has passed with no active equation and no change. Only a model that
+// reads the time could tell, and that one is put to sleep. Returns whether it is awake.
+static Expr add_sleep(Emitter *emitter)
+{
+    Translation *t = emitter->t;
+    Expr busy = t->reads_time ? ZERO : ONE;
+    for (int variable = 1; variable < emitter->variable_count && busy != ONE; variable++) {
+        const Usage *usage = variable_slot(t, variable).attribute->usage;
+        for (const Effect *effect = usage->equations; effect; effect = effect->next) {
+            busy = expr_or(t->graph, busy, effect->guard);
+        }
+        if (usage->assignments && changes(emitter, variable)) {
+            Expr same = expr_equal(t->graph, t->next[variable], expr_var(t->graph, variable));
+            busy = expr_or(t->graph, busy, expr_not(t->graph, same));
+        }
+    }
+    if (busy == ONE) {
+        return ONE;
+    }
+    Flat *flat = emitter->flat;
+    Graph *g = flat->graph;
+    int idle = flat_add_variable(flat, ROOT_CLASS, VARIABLE_STATE, "idle steps", (Span){0});
+    Expr steps = expr_var(g, idle);
+    flat_variable(flat, idle)->start = ZERO;
+    add_reinit(emitter, emitter->step, idle, expr_add(g, steps, ONE));
+    add_reinit(emitter, emitter->round, idle, expr_select(g, emit(emitter, busy), ZERO, steps));
+    return expr_less(g, steps, expr_const(g, 2));
+}
+
 static void add_clause(Emitter *emitter, ClauseKind kind, const char *label, Expr condition,
                        GArray *actions)
 {
@@ -340,6 +369,7 @@ void emit_flat(Translation *t, Flat *flat)
     add_printouts(&emitter);
     Expr remarkable = emit(&emitter, is_remarkable(t));
     scene_emit(t, flat, &emitter.rewriter);
+    Expr awake = add_sleep(&emitter);
     add_updates(&emitter);
 
     // The clock falls behind during a step, and catches up when the step's values are stored.
@@ -349,7 +379,7 @@ void emit_flat(Translation *t, Flat *flat)
     GArray *look = arena_array(flat->arena, sizeof(Action));
     PUSH(look, Action, ACTION_RESHAPE, root->span, .condition = ONE);
     add_clause(&emitter, CLAUSE_ROUND, "end of step", expr_not(g, stored), emitter.step);
-    add_clause(&emitter, CLAUSE_ROUND, "discrete round", stored, emitter.round);
+    add_clause(&emitter, CLAUSE_ROUND, "discrete round", expr_and(g, stored, awake), emitter.round);
     add_clause(&emitter, CLAUSE_ASSERT, "remark", remarkable, look);
     add_verdicts(t->world, flat);
 }

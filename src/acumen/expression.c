@@ -99,6 +99,8 @@ static const Term *read_member(Translation *t, const Entity *owner, const Tree *
     if (!attribute) {
         return NULL;
     }
+    t->reads_time |=
+        owner->identity == SIMULATOR_ENTITY && attribute == &owner->attributes[SIMULATOR_TIME];
     const Term *known = t->site.in_operator ? definition_known(t, attribute) : NULL;
     return known ? known : attribute_read(t, attribute);
 }

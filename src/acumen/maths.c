@@ -228,7 +228,7 @@ const Term *maths_binary(Translation *t, Operator op, const Term *a, const Term 
     case OPERATOR_ADD:
         return (scalars ? keep_integers : combine)(t, OP_ADD, a, b, span);
     case OPERATOR_SUBTRACT:
-        return term_is_scalar(a) != term_is_scalar(b)
+        return a->depth + b->depth == 1
                    ? mismatch(t, "-", a, b, span)
                    : (scalars ? keep_integers : combine)(t, OP_SUB, a, b, span);
     case OPERATOR_MULTIPLY:

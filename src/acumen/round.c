@@ -21,7 +21,7 @@ static int variable_count(const Translation *t)
 
 static Expr read_variable(Translation *t, int variable)
 {
-    return slot_read(t, (variable - 1) / PART_COUNT).parts[variable_part(variable)];
+    return variable_slot(t, variable).scalar.parts[variable_part(variable)];
 }
 
 static Expr activity(Stage *stage, Expr guard)
@@ -151,9 +151,10 @@ static Expr *stage_values(Stage *stage)
     Expr *values = ARENA_NEW(t->arena, Expr, count);
     for (int variable = 1; variable < count; variable++) {
         Expr read = read_variable(t, variable);
-        bool outgrown =
-            variable < slot_variable(variable_slot(t, variable).attribute->usage->first, 0);
-        values[variable] = outgrown                        ? read
+        const Attribute *attribute = variable_slot(t, variable).attribute;
+        const Usage *usage = attribute->usage;
+        bool untouched = !usage->equations && !usage->assignments && !attribute_higher(attribute);
+        values[variable] = untouched || variable < slot_variable(usage->first, 0) ? read
                            : expr_is_const(t->graph, read) ? next_value(stage, variable)
                                                            : rewrite(&stage->rewriter, read);
     }

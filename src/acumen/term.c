@@ -87,6 +87,18 @@ Scalar *term_flatten(Translation *t, const Term *term)
     return scalars;
 }
 
+Scalar term_at(const Term *term, int place)
+{
+    while (!term_is_scalar(term)) {
+        int item = term->depth == 1 ? place : 0;
+        for (place -= item; place >= term->items[item]->size; item++) {
+            place -= term->items[item]->size;
+        }
+        term = term->items[item];
+    }
+    return term->scalar;
+}
+
 const Term *term_like(Translation *t, const Term *shape, const Scalar *scalars)
 {
     if (term_is_scalar(shape)) {

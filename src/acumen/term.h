@@ -18,6 +18,9 @@ const Term *term_vector(Translation *t, const Term **items, int count, Span span
 // [size] Its scalars, in the order written.
 Scalar *term_flatten(Translation *t, const Term *term);
 
+// Its scalar at that place in this order.
+Scalar term_at(const Term *term, int place);
+
 // A term of the same shape with other scalars.
 const Term *term_like(Translation *t, const Term *shape, const Scalar *scalars);
 

@@ -37,12 +37,26 @@ void translation_free(Translation *t)
     }
 }
 
+static Expr add_slot(Translation *t, Attribute *attribute, Cell *cell)
+{
+    Slot slot = {.attribute = attribute, .cell = cell};
+    bool varies[PART_COUNT] = {true, cell->mixed,
+                               cell->mixed || cell->parts[PART_KIND] == KIND_NUMBER};
+    for (int part = 0; part < PART_COUNT; part++) {
+        slot.scalar.parts[part] = varies[part] && !slot_is_fixed(slot)
+                                      ? expr_var(t->graph, slot_variable(LENGTH(t->slots), part))
+                                      : expr_const(t->graph, cell->parts[part]);
+    }
+    g_array_append_val(t->slots, slot);
+    return slot.scalar.value;
+}
+
 void translation_enter(Translation *t, Attribute *attribute)
 {
     attribute->usage = ARENA_NEW(t->arena, Usage, 1);
     attribute->usage->first = LENGTH(t->slots);
     for (int i = 0; i < attribute->size; i++) {
-        PUSH(t->slots, Slot, attribute, &attribute->cells[i]);
+        add_slot(t, attribute, &attribute->cells[i]);
     }
 }
 
@@ -50,7 +64,7 @@ Expr translation_add_cell(Translation *t, double value)
 {
     Cell *cell = ARENA_NEW(t->arena, Cell, 1);
     cell->parts[PART_VALUE] = value;
-    return expr_var(t->graph, slot_variable(APPEND(t->slots, Slot, NULL, cell), PART_VALUE));
+    return add_slot(t, NULL, cell);
 }
 
 bool translation_spend(Translation *t, int64_t work, Span span)
@@ -172,14 +186,8 @@ bool slot_is_fixed(Slot slot)
 Scalar slot_read(Translation *t, int index)
 {
     Slot slot = ITEMS(t->slots, Slot)[index];
-    const Cell *cell = slot.cell;
-    bool varies[PART_COUNT] = {true, cell->mixed,
-                               cell->mixed || cell->parts[PART_KIND] == KIND_NUMBER};
-    bool fixed = t->site.at_birth || slot_is_fixed(slot);
-    Scalar scalar;
-    for (int part = 0; part < PART_COUNT; part++) {
-        scalar.parts[part] = varies[part] && !fixed ? expr_var(t->graph, slot_variable(index, part))
-                                                    : expr_const(t->graph, cell->parts[part]);
+    for (int part = 0; t->site.at_birth && part < PART_COUNT; part++) {
+        slot.scalar.parts[part] = expr_const(t->graph, slot.cell->parts[part]);
     }
-    return scalar;
+    return slot.scalar;
 }

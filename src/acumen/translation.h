@@ -32,6 +32,7 @@ struct Term {
 typedef struct {
     Attribute *attribute;
     Cell *cell;
+    Scalar scalar; // its variables, or constants for the parts that cannot change
 } Slot;
 
 // One arm of an `if` or a `match`.
@@ -147,6 +148,7 @@ typedef struct {
     Expr unsettled;    // a hazard of PHASE_SETTLED holds, and a step is to follow
     Expr restructures; // the round makes a change, or alters a cell that was taken as a constant
 
+    bool reads_time;
     bool again; // the walk has learnt something of the world that it should have known before
     int choices;
     int depth;
