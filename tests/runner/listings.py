@@ -8,7 +8,7 @@
   ```output          what the block above prints, messages included
   ```repl            a transcript: input after `hyb> ` and ` ... `, and what it prints. A page is one session
   ```console         shell commands after `$ `, and what they print. `hyb` and `examples/` are at hand
-  ```csv NAME.csv    saved under that name
+  ```csv NAME.csv    saved under that name; likewise ```acm NAME.acm
 
 In what is printed, `...` stands for any text. Other blocks, such as `sh` and `text`, are not run.
 """
@@ -98,7 +98,7 @@ class Reader:
                 return self.transcript(text)
             case ["console"]:
                 return self.console(text)
-            case ["csv", name]:
+            case ["csv" | "acm", name]:
                 (self.folder / name).write_text(text, encoding="utf-8")
         return None
 
