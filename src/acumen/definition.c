@@ -58,8 +58,7 @@ static const Term *definition_term(Translation *t, const Definition *definition)
 const Term *definition_known(Translation *t, const Attribute *attribute)
 {
     const Definition *definition = attribute->usage->definition;
-    const Term *term =
-        definition && attribute->declaration->order == 0 ? definition_term(t, definition) : NULL;
+    const Term *term = definition ? definition_term(t, definition) : NULL;
     if (!term) {
         return NULL;
     }
