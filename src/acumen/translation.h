@@ -222,4 +222,4 @@ static inline int slot_place(Slot slot)
 bool slot_is_fixed(Slot slot);
 
 // How expressions read a slot.
-Scalar slot_read(Translation *t, int slot);
+Scalar slot_read(Translation *t, int index);

@@ -65,7 +65,7 @@ typedef struct {
 World *world_new(Arena *arena, const Library *library);
 
 // A copy of the living objects, with the `values` of their flat model's variables.
-World *world_resume(Arena *arena, const World *world, const double *values);
+World *world_resume(Arena *arena, const World *old, const double *values);
 
 // A new object, whose attributes have no values yet.
 Entity *world_add(World *world, const Blueprint *blueprint, int parent);
