@@ -42,7 +42,7 @@ static int scan_token(Scanner *scanner)
     digits                       { return ACUMEN_INTEGER; }
     digits / ".."                { return ACUMEN_INTEGER; }
     digits "." [0-9]* exponent?  { return ACUMEN_REAL; }
-    digits exponent              { return mistake(scanner, "Acumen needs a point before an exponent, as in 1.0e3"); }
+    digits exponent              { return ACUMEN_REAL; }
     "." digits                   { return mistake(scanner, "Acumen needs a digit before the point, as in 0.5"); }
     ["] [^"\n\x00]* ["]          { return ACUMEN_STRING; }
     ["]                          { return mistake(scanner, "this string is not closed on its line"); }

@@ -51,7 +51,7 @@ class Mistakes(Files):
             (main("x = 0 y = 0"), r"m.acm:2:17: error: expected .*`,`.*not `y`(.|\n)*comma missing"),
             (main("x = 0,"), r"m.acm:3:1: error(.|\n)*never after the last"),
             (main("x = 0", "if x > 0 then x + = 0"), r"m.acm:3:.*(.|\n)*ends in `else` or `noelse`"),
-            (main("x = 1e3"), r"m.acm:2:15: .*1\.0e3"),
+            (main("x = .5"), r"m.acm:2:15: .*0\.5"),
             (main("x = 0", "x = a.b.c"), r"one level only"),
             (main("x = 0 /* open"), r"m.acm:2:17: .*never closed"),
             (main("x = 3000000000"), r"does not fit in 32 bits"),

@@ -40,11 +40,10 @@ static Flat *successor(const Flat *flat, const double *values, Diagnostics *diag
     return next;
 }
 
-Flat *acumen_load(const char *path, const char *const *bindings, GPtrArray *sources,
-                  Diagnostics *diagnostics)
+Flat *acumen_load(const char *path, const char *const *bindings, Diagnostics *diagnostics)
 {
     Flat *flat = flat_new();
-    const Library *library = library_load(flat->arena, path, bindings, sources, diagnostics);
+    const Library *library = library_load(flat->arena, path, bindings, NULL, diagnostics);
     World *world = library ? world_new(flat->arena, library) : NULL;
     if (!world || !instant_begin(world, flat, diagnostics) ||
         !translate(flat, world, diagnostics)) {
@@ -53,4 +52,13 @@ Flat *acumen_load(const char *path, const char *const *bindings, GPtrArray *sour
     }
     names_check(library, diagnostics);
     return flat;
+}
+
+char *acumen_digest(const char *path, Diagnostics *diagnostics)
+{
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    Arena *arena = arena_new();
+    library_load(arena, path, NULL, digest, diagnostics);
+    arena_free(arena);
+    return g_strdup(g_checksum_get_string(digest));
 }

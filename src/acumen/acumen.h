@@ -15,7 +15,9 @@
 bool acumen_is_file(const char *path);
 
 // Translates the file, with the discrete phase of time 0 already done. `bindings` are texts such as
-// "k = 2", ending in NULL. If `sources` is not NULL, it gets copies of the paths that were read.
+// "k = 2", ending in NULL.
 // NULL on an error. The model has no parameters, and outlives its successors.
-Flat *acumen_load(const char *path, const char *const *bindings, GPtrArray *sources,
-                  Diagnostics *diagnostics);
+Flat *acumen_load(const char *path, const char *const *bindings, Diagnostics *diagnostics);
+
+// A text that changes whenever the file or one that it includes does. The caller frees it.
+char *acumen_digest(const char *path, Diagnostics *diagnostics);

@@ -14,7 +14,7 @@ static const char PRELUDE[] = "model Simulator() = initially time = 0.0, timeSte
 typedef struct {
     Library *library;
     Diagnostics *diagnostics;
-    GPtrArray *paths;    // for the caller, or NULL
+    GChecksum *digest;   // for the caller, or NULL
     const Source *first; // the main file
     char *folder;        // of the main file
     GHashTable *read;    // the real paths of the files so far
@@ -69,8 +69,8 @@ static bool read_file(Loader *loader, const char *path, Span wanted_at)
         return false;
     }
     loader->first = loader->first ? loader->first : source;
-    if (loader->paths) {
-        g_ptr_array_add(loader->paths, g_strdup(path));
+    if (loader->digest) {
+        g_checksum_update(loader->digest, (const guchar *)source->text, (gssize)source->length + 1);
     }
     const Tree *file = acumen_parse_file(arena, source, loader->diagnostics);
     bool ok = file != NULL;
@@ -262,7 +262,7 @@ static Tree *read_prelude(Loader *loader)
 }
 
 const Library *library_load(Arena *arena, const char *path, const char *const *bindings,
-                            GPtrArray *sources, Diagnostics *diagnostics)
+                            GChecksum *digest, Diagnostics *diagnostics)
 {
     Library *library = ARENA_NEW(arena, Library, 1);
     *library = (Library){.arena = arena,
@@ -272,7 +272,7 @@ const Library *library_load(Arena *arena, const char *path, const char *const *b
                          .hypotheses = new_list(arena)};
     Loader loader = {.library = library,
                      .diagnostics = diagnostics,
-                     .paths = sources,
+                     .digest = digest,
                      .folder = arena_adopt(arena, g_path_get_dirname(path), g_free),
                      .read = new_table(arena),
                      .texts = new_table(arena),

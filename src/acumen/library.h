@@ -51,9 +51,10 @@ typedef struct {
     const Blueprint *main;
 } Library;
 
-// NULL on an error. It lives in `arena`. The other arguments are as in `acumen_load`.
+// NULL on an error. It lives in `arena`. `digest`, unless it is NULL, takes in each file that
+// is read. `bindings` are as in `acumen_load`.
 const Library *library_load(Arena *arena, const char *path, const char *const *bindings,
-                            GPtrArray *sources, Diagnostics *diagnostics);
+                            GChecksum *digest, Diagnostics *diagnostics);
 
 // The index of a declaration, or NONE.
 int blueprint_find(const Blueprint *blueprint, const char *name);

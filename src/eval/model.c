@@ -20,13 +20,22 @@ Span call_span(Value call, int position)
                                                       : spans[vector_length(call)];
 }
 
+bool value_is_model(Value value)
+{
+    return value.kind == VALUE_MODEL || value.kind == VALUE_MODEL_CALL ||
+           (value.kind == VALUE_FOREIGN && ((const ForeignType *)value.counted->head)->set_up);
+}
+
 Value model_call(Session *session, Value model, const Arguments *arguments)
 {
-    if (model.kind != VALUE_MODEL && model.kind != VALUE_MODEL_CALL) {
+    if (!value_is_model(model)) {
         return value_failed(model)
                    ? model
                    : session_error(session, arguments->span, "a model is wanted here, not %s",
                                    value_describe(session, model));
+    }
+    if (model.kind == VALUE_FOREIGN) {
+        return ((const ForeignType *)model.counted->head)->call(session, model, arguments);
     }
     bool called = model.kind == VALUE_MODEL_CALL;
     const Declaration *declaration = called ? model.counted->head : model.pointer;
@@ -62,6 +71,9 @@ Value evaluate_model_call(Session *session, Scope *scope, const Tree *create)
 
 bool model_is_complete(Value model)
 {
+    if (model.kind == VALUE_FOREIGN) {
+        return true;
+    }
     bool called = model.kind == VALUE_MODEL_CALL;
     const Tree *parameters = parameters_of(called ? model.counted->head : model.pointer);
     for (int i = 0; i < parameters->count; i++) {

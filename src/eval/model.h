@@ -26,7 +26,7 @@ typedef struct {
     GDestroyNotify free;
 } Attachment;
 
-typedef struct {
+struct Setup {
     Value self; // in the pool; while it is retained, all of this stays valid
     const char *name;
     const Flat *flat;
@@ -34,7 +34,10 @@ typedef struct {
     const Parameter *declared;
     int declared_count;
     Attachment *attachment; // the same for all setups that share `flat`; empty at first
-} Setup;
+};
+
+// Whether it is a model, a call of one, or a foreign value that can be set up.
+bool value_is_model(Value value);
 
 // `model(arguments)`, where `model` may be such a call already: later arguments replace earlier
 // ones. FAILURE, with an error, if they do not suit the model.

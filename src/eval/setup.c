@@ -211,6 +211,9 @@ static const Setup *make_setup(Session *session, Value call)
 
 const Setup *model_setup(Session *session, Value model, Span span)
 {
+    if (model.kind == VALUE_FOREIGN && value_is_model(model)) {
+        return ((const ForeignType *)model.counted->head)->set_up(session, model);
+    }
     Value call = model.kind == VALUE_MODEL_CALL
                      ? model
                      : model_call(session, model, &(Arguments){.span = span});

@@ -12,6 +12,7 @@
 typedef struct Session Session;
 typedef struct Arguments Arguments;
 typedef struct Builtin Builtin;
+typedef struct Setup Setup;
 
 typedef enum {
     VALUE_ERROR,   // there is none, and the diagnostics say why. Whoever gets one passes it on
@@ -120,6 +121,8 @@ typedef struct {
     Value (*operate)(Session *session, Op op, const Value *operands, Span span);
     // `name(self)`, for "min", "max", "sum", "any", "all" and "count".
     Value (*reduce)(Session *session, const char *name, Value self, Span span);
+    // Makes it a model: `model_setup` asks this, and `model_call` asks `call`.
+    const Setup *(*set_up)(Session *session, Value self);
 } ForeignType;
 
 // Takes `data`. A field, a prime or a call of a vector of foreign values is that of each item.

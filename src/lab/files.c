@@ -1,4 +1,6 @@
 // `load`, `files` and `has`: reaching the models that others have written.
+#include "acumen/acumen.h"
+#include "lab/acumen_model.h"
 #include "lab/builtins.h"
 
 #include <glob.h>
@@ -103,8 +105,13 @@ static Value call_load(Session *session, const Arguments *arguments)
     Lab *lab = arguments->context;
     const char *path = NULL;
     Attempt attempt;
-    if (!argument_path(session, &arguments->items[0], &path) ||
-        !attempt_begin(lab, arguments, &attempt)) {
+    if (!argument_path(session, &arguments->items[0], &path)) {
+        return FAILURE;
+    }
+    if (acumen_is_file(path) && arguments->count == 1) {
+        return acumen_model(session, path, NULL);
+    }
+    if (!attempt_begin(lab, arguments, &attempt)) {
         return FAILURE;
     }
     Module *module = session_load(session, path, arguments->items[0].span);

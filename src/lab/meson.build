@@ -1,4 +1,5 @@
 library_sources += files(
+  'acumen_model.c',
   'chart.c',
   'files.c',
   'knobs.c',

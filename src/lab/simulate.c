@@ -88,7 +88,7 @@ Value refuse_option(Session *session, const Arguments *arguments, const Argument
 bool expect_model(Session *session, const Arguments *arguments)
 {
     Value model = arguments->items[0].value;
-    if (model.kind == VALUE_MODEL || model.kind == VALUE_MODEL_CALL) {
+    if (value_is_model(model)) {
         return true;
     }
     if (missing_reason(model)) {

@@ -1,5 +1,8 @@
 #include "lab/subject.h"
 
+#include "acumen/acumen.h"
+#include "lab/acumen_model.h"
+
 #include <string.h>
 
 static bool is_word(const char *text)
@@ -82,10 +85,26 @@ static bool has_model(Session *session, Module *module)
     return false;
 }
 
+// Its module is an empty one, in which the expressions of other options can be computed.
+static Outcome open_acumen(Lab *lab, const Request *request, Subject *subject)
+{
+    if (request->model && !g_str_equal(request->model, "Main")) {
+        session_error(lab->session, (Span){0}, "only `Main` can be run in an Acumen file, not `%s`",
+                      request->model);
+        return lab_take_failure(lab);
+    }
+    subject->module = session_load_text(lab->session, request->path, "", 0);
+    subject->model = acumen_model(lab->session, request->path, request->sets);
+    return request->lazy ? OUTCOME_DONE : subject_elaborate(lab, subject);
+}
+
 Outcome subject_open(Lab *lab, const Request *request, Subject *subject)
 {
     Session *session = lab->session;
     *subject = (Subject){.model = NOTHING};
+    if (!request->text && acumen_is_file(request->path)) {
+        return open_acumen(lab, request, subject);
+    }
     subject->module = request->text ? session_load_text(session, request->path, request->text,
                                                         strlen(request->text))
                                     : session_load(session, request->path, (Span){0});

@@ -8,7 +8,7 @@ enum { VARIABLES_SHOWN = 12 };
 
 void simulation_append_label(const Simulation *simulation, GString *out)
 {
-    if (simulation->model.kind == VALUE_MODEL_CALL) {
+    if (value_is_model(simulation->model) && simulation->model.kind != VALUE_MODEL) {
         value_append(out, simulation->model, true);
     } else {
         g_string_append(out, simulation->setup ? simulation->setup->name : "a model");
