@@ -18,3 +18,4 @@ test(
   args: ['--build', meson.project_build_root()],
   timeout: 1800,
 )
+subdir('fuzz')
