@@ -122,6 +122,9 @@ class Equations(SnippetCase):
             ("settings every = 0", "above 0"),
             ("(e = 2 in 0:1)", "`e` must be in 0:1, and it is 2"),
             ('(mode = "c" in ["a", "b"])', 'and it is "c"'),
+            ('(mode = "a" in ["a", "b"]) always y = if mode == "c" then 1 else 0', 'never "c"'),
+            ("initially time = 0 always time' = 2", "has a column `time`"),
+            ("unknown F always F = (1, 2)", r"unknown F = \(0, 0\)"),
             ("(h0)", "needs a value for `h0`"),
         ]))
 
@@ -258,6 +261,13 @@ class Objects(SnippetCase):
 
 
 class Reuse(SnippetCase):
+    def test_the_seed_of_the_run_decides_a_random_default(self):
+        self.prints([(
+            "model M(k = 2, a = random(1, k), b = 2 * a) always y = a, z = b - 2 * a end\n"
+            "ys = [last(simulate(M, seed = s).y) for s in (1, 1, 2)]\n"
+            "print(ys[0] == ys[1], ys[0] == ys[2], last(simulate(M).z), last(simulate(M(a = 5)).y))",
+            "true false 0 5")])
+
     def test_a_flat_model_serves_only_the_calls_that_it_fits(self):
         self.prints([
             ("model M(n, k) always y = sum(k for i in 1:n) + (if k > 0 then 0 else 100) end\n"

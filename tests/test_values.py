@@ -139,6 +139,7 @@ class Statements(SnippetCase):
             ("const g = 1\ng = 2", "is declared"),
             ("const a = b\nconst b = a\nprint(a)", "depends on itself"),
             ("function f(x) = x\nfunction f(y) = y", "declared twice"),
+            ("function f(x in 0:1) = x\nprint(f(3))", "have bounds"),
             ("function f(x, x) = x", "two parameters"),
             ("function f(x) = x\nprint(f())", "needs a value for `x`"),
             ("function f(x) = x\nprint(f(y = 1))", "no parameter `y`.*are: x"),
@@ -193,6 +194,7 @@ class Limits(SnippetCase):
             ("v = 1\nwhile true do v = [v] end", "1000 deep"),
             ("f = sin\nwhile true do f = x -> f(x) end", "1000 deep"),
             ('s = "a"\nwhile true do s = s + s end', "a string may hold"),
+            ("function f(n) = length(zeros(1e7)) + f(n)\nprint(f(0))", "at most 1024 MiB"),
             ("print(det(zeros(101, 101)))", "at most 100 rows"),
             ("model M initially m = create M() end", "at most 200 deep"),
         ])

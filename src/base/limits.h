@@ -23,6 +23,7 @@ enum {
     MAX_STACK_BYTES = 4 << 20,     // that calls and the expressions in them take together
     MAX_ELEMENTS = 10000000,       // of a vector, with those of the vectors in it
     MAX_TEXT_BYTES = 16 << 20,     // of a string
+    MAX_VALUE_BYTES = 1 << 30,     // of all vectors and strings at once
     MAX_INVERSE_SIZE = 100,        // rows of a matrix in `det` and `inv`
     MAX_PART_DEPTH = 200,          // of parts within parts
     MAX_MODEL_VARIABLES = 2000000, // of a flat model; the members of a table count once

@@ -202,8 +202,14 @@ static bool run_equation(Session *session, Passage *block, const Tree *tree)
     Value pattern = value_is_zero(left) ? right : left;
     Value sides[] = {value_fit(session, left, pattern), value_fit(session, right, pattern)};
     if (sides[0].kind == VALUE_NOTHING || sides[1].kind == VALUE_NOTHING) {
-        return session_refuse(session, tree->span, "the left side is %s, and the right side %s",
-                              value_describe(session, left), value_describe(session, right));
+        session_error(session, tree->span, "the left side is %s, and the right side %s",
+                      value_describe(session, left), value_describe(session, right));
+        if (own_target(session, block, target, NAME_UNKNOWN)) {
+            session_hint(session,
+                         "an unknown has the shape of its first guess, as in `unknown %s = (0, 0)`",
+                         target->text);
+        }
+        return false;
     }
     Law law = {.tree = tree, .varies = pattern.kind == VALUE_VECTOR && vector_length(pattern) == 0};
     return value_zip(session, sides[0], sides[1], add_equation, &law) &&

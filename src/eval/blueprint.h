@@ -31,7 +31,8 @@ typedef struct {
     bool pinned;  // a parameter whose value decides the shape of a member
     bool held;    // a state that is constant between events, though it stands in an `(expression)'`
     bool changes; // a collection that gains or loses members
-    bool unrolled; // a collection that must be spelled out, unless it changes
+    bool unrolled;    // a collection that must be spelled out, unless it changes
+    Span unrolled_at; // what needs that
 
     // Of the present pass.
     struct {

@@ -162,6 +162,7 @@ struct Builder {
     GArray *facts;        // Fact, by node; it lags behind the graph
     GArray *kept;         // Value, retained until the pass ends
     GHashTable *interned; // roles and stand-ins
+    GHashTable *lookups;  // Expr, by the column of a data file
     GString *label;       // scratch for names
     NodeMap *imports;     // scratch, each for one kind of rewriting
     NodeMap *starts;
@@ -288,6 +289,9 @@ Value partial_derivative(Session *session, Value value, const Argument *by);
 bool object_start(Session *session, Object *object, const Value *arguments);
 Object *object_new(Builder *builder, Blueprint *blueprint, Species *species, Span span);
 
+// The place of its `initially`.
+Place object_birthplace(Object *object);
+
 static inline Value object_value(Object *object)
 {
     return (Value){.kind = VALUE_OBJECT, .role = object->species->role, .pointer = object};
@@ -316,6 +320,9 @@ void object_note(Session *session, const Object *object, int errors);
 
 bool run_initially(Session *session, Object *object);
 Value evaluate_birth(Session *session, Scope *scope, const Tree *create);
+
+// The values of all parameters of an object that is spelled out, constant from its birth on.
+Value arguments_held(Session *session, Value call);
 
 // An argument as a new object takes it.
 Value argument_at_birth(Session *session, Value value, const Declaration *model, int position,

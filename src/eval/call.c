@@ -65,6 +65,11 @@ static bool bind_arguments(Session *session, Scope *scope, const Tree *function,
     }
     for (int i = 0; i < parameters->count; i++) {
         const Tree *parameter = parameters->items[i];
+        if (parameter->items[1]) {
+            return session_refuse(
+                session, parameter->items[1]->span,
+                "only a model's parameters have bounds; a function can `assert` them");
+        }
         if (!places[i] && !parameter->items[0]) {
             return session_refuse(session, arguments->span, "`%s` needs a value for `%s`", name,
                                   parameter->text);

@@ -130,10 +130,50 @@ static void check_declaration(Checker *checker, const Tree *tree)
     checker->bound = NULL;
 }
 
+// A string that is compared with a parameter must be among those that the parameter lists.
+static void check_choice(Checker *checker, const Tree *parameters, const Tree *name,
+                         const Tree *word)
+{
+    for (int i = 0;
+         word && word->kind == TREE_STRING && name->kind == TREE_NAME && i < parameters->count;
+         i++) {
+        const Tree *list = parameters->items[i]->items[1];
+        bool listed = !list || list->kind != TREE_VECTOR ||
+                      !g_str_equal(parameters->items[i]->text, name->text);
+        for (int k = 0; !listed && k < list->count; k++) {
+            listed = list->items[k]->kind != TREE_STRING ||
+                     g_str_equal(list->items[k]->text, word->text);
+        }
+        if (!listed) {
+            session_error(checker->session, word->span, "`%s` is never \"%s\"", name->text,
+                          word->text);
+            session_note(checker->session, list->span, "these are its values");
+            checker->errors++;
+        }
+    }
+}
+
+static void check_choices(Checker *checker, const Tree *parameters, const Tree *tree)
+{
+    bool compares =
+        tree->kind == TREE_BINARY && (tree->op == OPERATOR_EQUAL || tree->op == OPERATOR_NOT_EQUAL);
+    for (int i = 0; i < tree->count; i++) {
+        if (compares) {
+            check_choice(checker, parameters, tree->items[i], tree->items[1 - i]);
+        } else if (tree->kind == TREE_MATCH && i > 0) {
+            check_choice(checker, parameters, tree->items[0], tree->items[i]->items[0]);
+        }
+        if (tree->items[i]) {
+            check_choices(checker, parameters, tree->items[i]);
+        }
+    }
+}
+
 bool check_model(Session *session, const Declaration *model)
 {
     Checker checker = {.session = session, .module = model->module};
     check_declaration(&checker, model->tree);
+    check_choices(&checker, model->tree->items[MODEL_PARAMETERS], model->tree);
     return checker.errors == 0;
 }
 

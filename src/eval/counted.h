@@ -11,6 +11,8 @@
 //   names MODEL_CALL, BIRTH   for each parameter, its argument or NOTHING EITHER              the
 //   condition, the value where it holds, and the other
 struct Counted {
+    Session *session;
+    size_t size; // in bytes
     int references;
     int count;        // of items
     int depth;        // of values within values

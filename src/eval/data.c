@@ -102,6 +102,23 @@ static double interpolate(const double *xs, const double *ys, int count, double 
                       : ys[low] + (ys[low + 1] - ys[low]) / (xs[low + 1] - xs[low]) * (x - xs[low]);
 }
 
+// The table goes into the graph once, as a function of time; each use puts its own x in.
+static Expr look_up_expr(Builder *builder, const Column *column, Expr x)
+{
+    Graph *graph = builder->graph;
+    Expr time = expr_var(graph, TIME_VARIABLE);
+    const Expr *made = g_hash_table_lookup(builder->lookups, column);
+    if (!made) {
+        Expr curve = expr_lookup(graph, ITEMS(column->keys, double), ITEMS(column->values, double),
+                                 LENGTH(column->values), time);
+        made = arena_copy(builder->arena, &curve, sizeof curve);
+        g_hash_table_insert(builder->lookups, (Column *)column, (Expr *)made);
+    }
+    node_map_clear(builder->imports);
+    node_map_set(builder->imports, time, x);
+    return rewrite(&(Rewriter){.source = graph, .target = graph, .done = builder->imports}, *made);
+}
+
 typedef struct {
     const Column *column;
     Span span;
@@ -120,7 +137,7 @@ static Value look_up(Session *session, Value x, const void *context)
     if (x.kind == VALUE_NUMBER) {
         return value_number(interpolate(xs, ys, count, x.number));
     }
-    return symbol_value(session, expr_lookup(session->builder->graph, xs, ys, count, x.expr),
+    return symbol_value(session, look_up_expr(session->builder, lookup->column, x.expr),
                         TYPE_NUMBER);
 }
 

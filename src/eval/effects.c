@@ -140,6 +140,7 @@ static Value draw_uniform(Session *session, const Arguments *arguments)
         return hidden_variables(session, session->builder->place.class, VARIABLE_RANDOM,
                                 value_number(0), arguments->span);
     }
+    session->draws++;
     uint64_t bits = session->random += 0x9e3779b97f4a7c15;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;

@@ -111,6 +111,7 @@ static Builder builder_start(Lessons *lessons, const double *numbers, uint64_t f
         .kept = arena_adopt(arena, g_array_new(FALSE, FALSE, sizeof(Value)),
                             (GDestroyNotify)values_release),
         .interned = table_by_bytes(arena),
+        .lookups = adopt_table(arena, g_hash_table_new(NULL, NULL)),
         .label = g_string_new(NULL),
         .imports = arena_adopt(arena, node_map_new(), (GDestroyNotify)node_map_free),
         .starts = arena_adopt(arena, node_map_new(), (GDestroyNotify)node_map_free),
@@ -166,11 +167,21 @@ static bool run_pass(Session *session, Blueprint *blueprint, const GByteArray *k
     Object *root =
         object_new(builder, blueprint, species_new(builder, ROOT_CLASS, NULL), (Span){0});
     Value arguments = decode_arguments(session, root, key->data);
-    if (value_failed(arguments) || !object_start(session, root, vector_items(arguments))) {
+    if (value_failed(arguments)) {
         return false;
     }
     *result =
         (Elaboration){builder->flat, builder->pins, builder->files, find_slots(builder, arguments)};
+    if (value_holds(arguments, VALUE_NOTHING)) {
+        // Some defaults are left to the run.
+        arguments.kind = VALUE_MODEL_CALL;
+        arguments.counted->head = blueprint->declaration;
+        builder->place = object_birthplace(root);
+        arguments = arguments_held(session, arguments);
+    }
+    if (value_failed(arguments) || !object_start(session, root, vector_items(arguments))) {
+        return false;
+    }
     builder->rooted = true;
     // Members that are created at events join the list meanwhile.
     for (guint i = 0; i < builder->objects->len && !is_halted(session); i++) {

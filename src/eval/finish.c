@@ -288,6 +288,19 @@ static bool check_frozen(Session *session)
     return right;
 }
 
+static bool check_own_time(Session *session)
+{
+    const Object *root = session->builder->objects->pdata[0];
+    const Name *name = object_name(root, "time");
+    if (!name || name->kind == NAME_PARAMETER) {
+        return true;
+    }
+    session_error(session, name->span, "the trace has a column `time` already");
+    session_hint(session,
+                 "`time` is built in, and needs no equation; give this variable another name");
+    return false;
+}
+
 static void warn_of_idle_states(Session *session)
 {
     const Builder *builder = session->builder;
@@ -358,6 +371,7 @@ bool builder_finish(Session *session)
     right = rivalries_check(session, reads_unknown);
     right = check_resets(session) && right;
     right = check_frozen(session) && right;
+    right = check_own_time(session) && right;
     for (guint i = 0; right && i < builder->lessons->drawn_up->len; i++) {
         right = check_model(session,
                             ((const Blueprint *)builder->lessons->drawn_up->pdata[i])->declaration);

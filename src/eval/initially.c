@@ -42,6 +42,23 @@ static Value hold_argument(Session *session, Value value, const void *context)
     return held;
 }
 
+Value arguments_held(Session *session, Value call)
+{
+    const Tree *parameters =
+        ((const Declaration *)call.counted->head)->tree->items[MODEL_PARAMETERS];
+    Value values = call_bind(session, call, NULL);
+    Value held = value_vector(session, parameters->count);
+    for (int i = 0; i < parameters->count && !value_failed(values); i++) {
+        Value value =
+            value_map(session, vector_items(values)[i], hold_argument, &parameters->items[i]->span);
+        if (value_failed(value)) {
+            return FAILURE;
+        }
+        vector_set(held, i, value);
+    }
+    return value_failed(values) ? FAILURE : held;
+}
+
 static Value make_part(Session *session, Value birth, const char *path, Name *collection)
 {
     Builder *builder = session->builder;
@@ -52,9 +69,7 @@ static Value make_part(Session *session, Value birth, const char *path, Name *co
                              MAX_PART_DEPTH);
     }
     Blueprint *blueprint = blueprint_of(session, builder->lessons, birth.counted->head);
-    Value arguments =
-        blueprint ? value_map(session, call_bind(session, birth, NULL), hold_argument, &span)
-                  : FAILURE;
+    Value arguments = blueprint ? arguments_held(session, birth) : FAILURE;
     if (value_failed(arguments)) {
         return FAILURE;
     }

@@ -235,7 +235,16 @@ static Value call_pairs(Session *session, const Arguments *arguments)
     }
     int length = vector_length(items);
     double count = 0.5 * length * (length - 1);
-    if (!length_within_limits(session, 3 * count, arguments->span)) {
+    if (3 * count > MAX_ELEMENTS) {
+        session_error(session, arguments->span, "%d items have too many pairs to spell out",
+                      length);
+        const Name *collection = items.counted->head;
+        if (collection && collection->unrolled) {
+            session_note(session, collection->unrolled_at,
+                         "`%s` is spelled out because of this; a collection that only `for` and "
+                         "generators reach may be far larger",
+                         collection->text);
+        }
         return FAILURE;
     }
     Value pairs = value_vector(session, (int)count);

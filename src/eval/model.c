@@ -173,6 +173,30 @@ static bool check_bounds(Session *session, Scope *scope, const Tree *bounds, Par
     return session_refuse(session, span, "%s", text->str);
 }
 
+// Whether `tree` reads a parameter that is left to the run.
+static bool reads_deferred(const Scope *scope, const Tree *tree)
+{
+    for (int i = 0; tree && i < scope->count; i++) {
+        if (scope->bindings[i].value.kind == VALUE_NOTHING &&
+            tree_mentions(tree, scope->bindings[i].name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A default of the simulated model that draws at random is NOTHING here. It is left to the run,
+// whose seed must decide it.
+static Value default_value(Session *session, Scope *scope, const Tree *tree)
+{
+    if (reads_deferred(scope, tree)) {
+        return NOTHING;
+    }
+    uint64_t draws = session->draws;
+    Value value = evaluate(session, scope, tree);
+    return session->draws == draws || session->builder || value_failed(value) ? value : NOTHING;
+}
+
 static bool bind_parameter(Session *session, Scope *scope, Value call, int position,
                            Parameter *parameter)
 {
@@ -191,7 +215,7 @@ static bool bind_parameter(Session *session, Scope *scope, Value call, int posit
     }
     if (value.kind == VALUE_NOTHING) {
         span = tree->items[0]->span;
-        value = evaluate(session, scope, tree->items[0]);
+        value = default_value(session, scope, tree->items[0]);
     }
     if (value.kind == VALUE_NUMBER && isnan(value.number)) {
         return session_refuse(session, span, "the value of `%s` is not a number", tree->text);
@@ -199,8 +223,10 @@ static bool bind_parameter(Session *session, Scope *scope, Value call, int posit
     value = value_failed(value) ? value : argument_at_birth(session, value, model, position, span);
     *parameter = (Parameter){tree->text, tree->span, value, NOTHING, .slot = NONE};
     scope_set(scope, tree->text, value);
+    const Tree *bounds = tree->items[1];
     return !value_failed(value) &&
-           (!tree->items[1] || check_bounds(session, scope, tree->items[1], parameter, span));
+           (!bounds || value.kind == VALUE_NOTHING || reads_deferred(scope, bounds) ||
+            check_bounds(session, scope, bounds, parameter, span));
 }
 
 Value call_bind(Session *session, Value call, Parameter *declared)

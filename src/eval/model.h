@@ -8,7 +8,8 @@
 typedef struct {
     const char *name;
     Span span;
-    Value value;
+    Value value; // NOTHING if its default is drawn at random, as the run starts
+
     Value choices; // the vector after `in`, or the two ends of its range; or NOTHING
     bool ranged;   // that is a range: any number from `low` to `high` will do
     double low;

@@ -332,12 +332,14 @@ static Value constant_value(Session *session, Declaration *declaration)
     if (declaration->progress == PROGRESS_NONE && session_descend(session, tree->span)) {
         Builder *builder = g_steal_pointer(&session->builder);
         bool in_model = session->in_model;
+        uint64_t draws = session->draws;
         session->in_model = true;
         declaration->progress = PROGRESS_BUSY;
         Scope scope;
         scope_start(&scope, declaration->module, NOTHING);
         Value value = session_ascend(session, evaluate(session, &scope, tree->items[0]));
         session->builder = builder;
+        session->draws = draws;
         session->in_model = in_model;
         declaration->value = value_retain(value);
         declaration->progress = value_failed(value) ? PROGRESS_NONE : PROGRESS_DONE;

@@ -27,6 +27,15 @@ void object_note(Session *session, const Object *object, int errors)
     }
 }
 
+Place object_birthplace(Object *object)
+{
+    return (Place){.mode = MODE_INITIALLY,
+                   .class = object->species->class,
+                   .object = object,
+                   .active = ONE,
+                   .actions = object->species->actions};
+}
+
 bool object_start(Session *session, Object *object, const Value *arguments)
 {
     Builder *builder = session->builder;
@@ -38,11 +47,7 @@ bool object_start(Session *session, Object *object, const Value *arguments)
         return false;
     }
     Place outer = builder->place;
-    builder->place = (Place){.mode = MODE_INITIALLY,
-                             .class = object->species->class,
-                             .object = object,
-                             .active = ONE,
-                             .actions = object->species->actions};
+    builder->place = object_birthplace(object);
     int errors = diagnostics_error_count(session->diagnostics);
     bool started = run_initially(session, object);
     if (!started && object->depth <= 1) {

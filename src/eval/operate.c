@@ -305,7 +305,12 @@ static Value add_or_subtract(Session *session, Op op, Value a, Value b, Span spa
     Value scalar = a.kind == VALUE_VECTOR ? b : a;
     if (builder && builder->place.mode != MODE_INITIALLY && builder->guesses == 0 &&
         (a.kind == VALUE_VECTOR) != (b.kind == VALUE_VECTOR) && !value_is_zero(scalar)) {
-        return refuse_shapes(session, OPS[op].name, a, b, span);
+        refuse_shapes(session, OPS[op].name, a, b, span);
+        session_hint(session,
+                     "give the number a direction, as in `(0, g)`; for each element, write `[x %s "
+                     "c for x in v]`",
+                     OPS[op].name);
+        return FAILURE;
     }
     return operate2(session, op, a, b, span);
 }

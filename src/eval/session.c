@@ -95,6 +95,10 @@ bool session_step(Session *session, Span span)
         session_fail(session, OUTCOME_INTERRUPTED);
         return false;
     }
+    if (session->value_bytes > MAX_VALUE_BYTES) {
+        return session_refuse(session, span, "all values together may take at most %d MiB",
+                              MAX_VALUE_BYTES >> 20);
+    }
     return !session->builder || builder_within_limits(session, span);
 }
 

@@ -60,8 +60,10 @@ struct Session {
     Module *prompt;
     unsigned epoch;
     uint64_t random;
+    uint64_t draws; // from it, other than for constants
 
     uint64_t steps;
+    size_t value_bytes;   // of all counted values
     int calls;            // that are under way
     int depth;            // of expressions that are being evaluated
     uintptr_t stack_base; // where the outermost of them stands
@@ -72,7 +74,8 @@ struct Session {
     Builder *builder; // of the model that is being elaborated, or NULL
 };
 
-// Counts a step of work. False if the session is interrupted, or a model has grown too large.
+// Counts a step of work. False if the session is interrupted, or its values or a model have grown
+// too large.
 bool session_step(Session *session, Span span);
 
 // Around whatever recurses. False, with an error, if the stack is used up; if not,

@@ -41,6 +41,7 @@ bool table_spell_out(Session *session, Value table, Span span, const char *what)
                               name->text, what);
     }
     name->unrolled = true;
+    name->unrolled_at = span;
     return learn(session->builder, true);
 }
 

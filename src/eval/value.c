@@ -4,8 +4,10 @@
 
 Value counted_new(Session *session, ValueKind kind, int count, size_t extra)
 {
-    Counted *counted = g_malloc(sizeof(Counted) + sizeof(Value) * (size_t)count + extra);
-    *counted = (Counted){.references = 1, .count = count};
+    size_t size = sizeof(Counted) + sizeof(Value) * (size_t)count + extra;
+    Counted *counted = g_malloc(size);
+    *counted = (Counted){.session = session, .size = size, .references = 1, .count = count};
+    session->value_bytes += size;
     for (int i = 0; i < count; i++) {
         counted->items[i] = NOTHING;
     }
@@ -35,6 +37,7 @@ void value_release(Value value)
     if (value.kind == VALUE_FOREIGN && type->free) {
         type->free(counted->data);
     }
+    counted->session->value_bytes -= counted->size;
     g_free(counted);
 }
 
