@@ -6,6 +6,7 @@ import re
 import select
 import subprocess
 import time
+import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,6 +105,25 @@ def core_gain(desk: Desk) -> float:
     return desk.warm(*sweep_of(600, "--jobs", "1")) / desk.warm(*sweep_of(600, "--jobs", "2"))
 
 
+def slider(desk: Desk) -> float:
+    """From the request to the last byte of the new curves and scene."""
+    command = [str(desk.hyb), "view", str(EXAMPLES / "zeno_ball.hyb"), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        address = server.stdout.readline().strip() if server.stdout else ""
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+        def sample(step: int) -> float:
+            start = time.perf_counter()
+            if not address or b'"picture"' not in opener.open(f"{address.replace('/?', '/run?')}&set.e=0.7{step}").read():
+                raise Failure("no picture")
+            return time.perf_counter() - start
+
+        try:
+            return median_of(map(sample, range(9)))
+        finally:
+            server.terminate()
+
+
 def timed(*arguments: str | Path) -> Callable[[Desk], float]:
     return lambda desk: desk.warm(*arguments)
 
@@ -139,6 +159,7 @@ TARGETS = {
         "a plot of a million points",
         timed("plot", MODELS / "lorenz.hyb", *"--until 1e3 --vars x -o x.png".split()), 0.3
     ),
+    "slider": Target("a slider of the Zeno ball to its new curves", slider, 0.05),
     "gif": Target(
         "five balls on a slope as a 1280 x 720 GIF",
         timed("animate", EXAMPLES / "objects/five_balls.hyb", "--size", "1280x720", "-o", "slope.gif"), 5,

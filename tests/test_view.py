@@ -1,0 +1,94 @@
+"""The live page: its server, and the page itself in a browser."""
+
+import array
+import base64
+import concurrent.futures
+import http.client
+import json
+import signal
+import subprocess
+import time
+import urllib.parse
+from pathlib import Path
+
+from runner.command import BALL, PATIENCE_S, ROOT, CommandTest
+
+
+class ServerTest(CommandTest):
+    def serve(self, *arguments):
+        self.process = self.start("view", *arguments, "--no-browser")
+        self.address = urllib.parse.urlsplit(self.process.stdout.readline().strip())
+
+    def get(self, path, token=None, **headers):
+        connection = http.client.HTTPConnection(self.address.netloc, timeout=PATIENCE_S)
+        self.addCleanup(connection.close)
+        token = self.address.query if token is None else token
+        connection.request("GET", f"{path}{'&' if '?' in path else '?'}{token}", headers=headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+    def curves(self, query=""):
+        """The stage of a run, and its curves as lists of (time, value)."""
+        outcome = json.loads(self.get(f"/run?{query}")[1])
+        self.assertFalse(outcome["failed"], outcome["messages"])
+        packed = [one["points"] for panel in outcome["picture"]["figure"]["panels"] for one in panel["series"]]
+        numbers = [array.array("d", base64.b64decode(points)) for points in packed]
+        return outcome["stage"], [list(zip(curve[::2], curve[1::2])) for curve in numbers]
+
+
+class Server(ServerTest):
+    def test_it_answers_its_own_page_alone(self):
+        self.serve("ball.hyb")
+        self.assertEqual(self.get("/")[0], 200)
+        self.assertEqual(self.get("/run", Origin=f"http://{self.address.netloc}")[0], 200)
+        for path in "/", "/model", "/run":
+            self.assertEqual(self.get(path, token="")[0], 403)
+            self.assertEqual(self.get(path, token=self.address.query[:-1] + "x")[0], 403)
+            self.assertEqual(self.get(path, Host=f"example.com:{self.address.port}")[0], 403)
+            self.assertEqual(self.get(path, Origin="http://example.com")[0], 403)
+        for path in "/ball.hyb", "/../ball.hyb", "/page.js":
+            self.assertEqual(self.get(path)[0], 404)
+        self.assertIn(f"0100007F:{self.address.port:04X} 00000000:0000 0A", Path("/proc/net/tcp").read_text())
+        self.process.send_signal(signal.SIGINT)
+        self.assertEqual(self.process.wait(PATIENCE_S), 0, self.process.stderr.read())
+
+    def test_it_takes_only_values_of_declared_parameters(self):
+        header = 'Ball(e = 0.7 in 0:0.1:1, name = "a", mode = "b" in ["b", "c"], on = true, p = (1, 2), '
+        self.serve(self.write("knobs.hyb", BALL.replace("Ball(h0 = 10, e = 0.7, ", header + "h0 = 10, ")))
+        for query in "until=5", "set.h=1", "set.g=1%2B1", "set.g=nan", "set.name=b", "set.mode=d", "set.on=2":
+            self.assertEqual(self.get(f"/run?{query}")[0], 400, query)
+        self.assertNotIn("picture", self.get("/run?set.e=2")[1])
+        outcome = json.loads(self.get("/run?set.mode=c&set.on=false&set.p%5B1%5D=5&set.e=0.5")[1])
+        self.assertEqual([knob["value"] for knob in outcome["parameters"]], [0.5, "a", "c", False, 1, 5, 10, 9.81])
+
+    def test_a_newer_request_cancels_an_older_run(self):
+        self.serve(self.write("slow.hyb", self.read("endless.hyb").replace("\nend", "\nwhen k > 1 then stop() end\nend")))
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            endless = pool.submit(self.get, "/run")
+            while not endless.done():
+                time.sleep(0.1)
+                self.assertIn(self.get("/run?set.k=2")[0], (200, 409))
+            self.assertEqual(endless.result()[0], 409)
+
+    def test_it_goes_on_from_the_present_state(self):
+        self.serve("ball.hyb", "--vars", "h", "--until", "1")
+        stage, _ = self.curves()
+        stage, [heights] = self.curves(f"set.g=2&stage={stage}&at=0.5")
+        self.assertEqual((heights[0][0], heights[-1][0]), (0.5, 1.5))
+        self.assertAlmostEqual(heights[-1][1], 10 - 9.81 / 8 - 9.81 / 2 - 1, 9)
+        _, [heights] = self.curves(f"set.g=0&stage={stage}&at=0.5")
+        self.assertAlmostEqual(heights[-1][1], 10 - 9.81 / 8 - 9.81 / 2, 9)
+
+    def test_an_edit_of_an_import_is_a_new_version(self):
+        self.serve(self.write("main.hyb", 'import "ball.hyb"\nmodel Main\ninitially b = create Ball()\nend\n'))
+        first = self.get("/model")
+        self.assertEqual(self.get("/model"), first)
+        self.write("ball.hyb", BALL.replace("10", "11"))
+        self.assertNotEqual(self.get("/model"), first)
+
+
+class Browser(CommandTest):
+    def test_the_page(self):
+        command = ["node", "--test", ROOT / "tests/page.test.mjs"]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=3 * PATIENCE_S)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
