@@ -71,7 +71,7 @@ static bool list_items(Lab *lab, const Subject *subject, const char *const *vary
     double count = 1;
     for (; *vary; vary++) {
         Argument axis;
-        if (!subject_argument(lab, subject, "--vary", *vary, &axis)) {
+        if (!subject_argument(lab, subject, "--vary", *vary, &axis, NULL)) {
             return false;
         }
         count *= axis.value.kind == VALUE_VECTOR ? vector_length(axis.value) : 1;
