@@ -18,6 +18,7 @@ typedef struct {
     GArray *blocks; // TapeBlock; `inputs` hold nodes until the block is closed
     GArray *visits; // Visit
     GArray *bodies; // int: the bodies of the open blocks so far, outermost first
+    int open_blocks;
 } Recorder;
 
 static int add_value(Recorder *recorder, Value value)
@@ -48,6 +49,7 @@ static int open_block(Recorder *recorder, int index)
                          : i < size + entry_count ? block->entries[i - size]
                                                   : block->guesses[i - size - entry_count];
     }
+    recorder->open_blocks++;
     int owner = LENGTH(g_array_append_val(recorder->blocks, open)) - 1;
     for (int i = 0; i < size; i++) {
         int root = add_value(recorder, (Value){.op = OP_ROOT, .owner = owner});
@@ -74,9 +76,27 @@ static void close_block(Recorder *recorder, Visit visit)
     for (int i = 0; i < block->body_count; i++) {
         block->body[i] = ITEMS(recorder->bodies, int)[visit.body_start + i];
     }
+    recorder->open_blocks--;
     g_array_set_size(recorder->bodies, visit.body_start);
     add_value(recorder,
               (Value){.op = OP_SOLVE, .uses = 1, .owner = NONE, .operands = {visit.block}});
+}
+
+// A value that reads a root of an open block, or its body, is part of that body.
+static void find_owner(Recorder *recorder, int index)
+{
+    Value *values = ITEMS(recorder->values, Value);
+    Value *value = &values[index];
+    for (int k = 0; k < value->arity; k++) {
+        int owner = values[value->operands[k]].owner;
+        if (owner != NONE && block_at(recorder, owner)->body_count == NONE) {
+            assert(value->owner == NONE || value->owner == owner); // blocks form no cycle
+            value->owner = owner;
+        }
+    }
+    if (value->owner != NONE) {
+        g_array_append_val(recorder->bodies, index);
+    }
 }
 
 static void add_node(Recorder *recorder, Expr expr, Node node)
@@ -89,17 +109,12 @@ static void add_node(Recorder *recorder, Expr expr, Node node)
         value.operands[0] = node.a;
     }
     for (int k = 0; k < value.arity; k++) {
-        value.operands[k] = use(recorder, node.operands[k]);
-        int owner = ITEMS(recorder->values, Value)[value.operands[k]].owner;
-        if (owner != NONE && block_at(recorder, owner)->body_count == NONE) {
-            assert(value.owner == NONE || value.owner == owner); // blocks form no cycle
-            value.owner = owner;
-        }
+        value.operands[k] = node_map_get(recorder->seen, node.operands[k]);
     }
     int index = add_value(recorder, value);
     node_map_set(recorder->seen, expr, index);
-    if (value.owner != NONE) {
-        g_array_append_val(recorder->bodies, index);
+    if (recorder->open_blocks > 0) {
+        find_owner(recorder, index);
     }
 }
 
@@ -149,6 +164,17 @@ static void record(Recorder *recorder, Expr output)
     }
 }
 
+// A pass of its own, in which the processor can wait for many distant operands at once.
+static void count_uses(Tape *tape)
+{
+    for (int i = 0; i < tape->count; i++) {
+        const Value *value = &tape->values[i];
+        for (int k = 0; k < value->arity; k++) {
+            tape->values[value->operands[k]].uses++;
+        }
+    }
+}
+
 // Of two products the deeper is fused, since the other is ready sooner.
 static void fuse_sum(Value *values, Value *sum, const int *depths)
 {
@@ -174,7 +200,7 @@ static void fuse_sum(Value *values, Value *sum, const int *depths)
 
 static void fuse(Tape *tape)
 {
-    g_autofree int *depths = g_new0(int, tape->count);
+    g_autofree int *depths = g_new0(int, (guint)tape->count);
     for (int i = 0; i < tape->count; i++) {
         Value *value = &tape->values[i];
         if (value->op == OP_ADD || value->op == OP_SUB) {
@@ -233,6 +259,7 @@ Tape tape_record(Arena *arena, ProgramSpec spec, NodeMap *scratch)
         .block_count = LENGTH(recorder.blocks),
         .outputs = outputs,
     };
+    count_uses(&tape);
     if (spec.fuse) {
         fuse(&tape);
     }
