@@ -201,7 +201,7 @@ static void add_grid(Space *space, double unit)
         for (int i = 0; i < scale.count && axis < 2; i++) {
             Vec from = on_axis(grid, axis, scale.ticks[i].value);
             Vec to = {axis == 1 ? grid.low.x : from.x, axis == 0 ? grid.high.y : from.y, from.z};
-            add_grid_line(space, from, to, 0.8, unit);
+            add_grid_line(space, from, to, 0.6, unit);
         }
         add_grid_line(space, on_axis(grid, axis, scale.range.low),
                       on_axis(grid, axis, scale.range.high), 0.25, 1.5 * unit);

@@ -280,7 +280,7 @@ export class Space {
         const value = (Math.round(low[axis] / step) + i) * step;
         const tick = start.clone().setComponent(axis, value);
         if (axis < 2) {
-          line(tick, axis === 0 ? tick.clone().setY(high[1]) : tick.clone().setX(low[0]), 0xcccccc);
+          line(tick, axis === 0 ? tick.clone().setY(high[1]) : tick.clone().setX(low[0]), 0x999999);
         }
         const at = this.project(tick);
         if (at && i > 0) {

@@ -239,7 +239,7 @@ static Vec round_down(Vec at, double step)
 Bounds scene_grid(const Scene *scene, double *step)
 {
     Bounds bounds = scene->bounds;
-    *step = round_step(bounds_diagonal(bounds) / 16);
+    *step = round_step(bounds_diagonal(bounds) / 12);
     Bounds grid = {round_down(bounds.low, *step),
                    vec_scale(round_down(vec_scale(bounds.high, -1), *step), -1)};
     grid.low.z = fabs(bounds.low.z) < *step ? 0 : grid.low.z;
@@ -267,17 +267,26 @@ Affine view_axes(View view)
     return axes;
 }
 
-// How far from the target, along LOOKOUT, the whole of the bounds is in view.
-static double fitting_distance(Bounds bounds, Vec target, double aspect)
+// Moves the target sideways along one of the view's axes, to where the bounds can be seen from
+// nearest, and returns that distance. `slope` is the tangent of half the angle that is taken in.
+static double fit_along(Bounds bounds, Vec *target, Vec sideways, double slope)
+{
+    Extent sides = {INFINITY, -INFINITY};
+    for (int i = 0; i < 8; i++) {
+        Vec corner = vec_sub(bounds_corner(bounds, i), *target);
+        double off = vec_dot(corner, sideways);
+        double widening = slope * vec_dot(corner, vec_unit(LOOKOUT));
+        sides = (Extent){fmin(sides.low, off - widening), fmax(sides.high, off + widening)};
+    }
+    *target = vec_add(*target, vec_scale(sideways, (sides.low + sides.high) / 2));
+    return (sides.high - sides.low) / (2 * slope);
+}
+
+static double fit_in_space(Bounds bounds, Vec *target, double aspect)
 {
     Affine axes = view_axes((View){.eye = LOOKOUT});
-    double distance = 0;
-    for (int i = 0; i < 8; i++) {
-        Vec corner = vec_sub(bounds_corner(bounds, i), target);
-        double off = fmax(fabs(vec_dot(corner, axes.x)) / aspect, fabs(vec_dot(corner, axes.y)));
-        distance = fmax(distance, vec_dot(corner, axes.z) + off / VIEW_SLOPE);
-    }
-    return distance;
+    double across = fit_along(bounds, target, axes.x, aspect * VIEW_SLOPE / ROOM);
+    return fmax(across, fit_along(bounds, target, axes.y, VIEW_SLOPE / ROOM));
 }
 
 // The last camera that is there in a frame.
@@ -300,7 +309,7 @@ View scene_view(const Scene *scene, int frame, double aspect)
     Vec size = vec_scale(vec_sub(bounds.high, bounds.low), ROOM);
     View view = {
         .target = vec_mix(bounds.low, bounds.high, 0.5), .width = size.x, .height = size.y};
-    double distance = fitting_distance(bounds, view.target, aspect) * (1 + ROOM) / 2;
+    double distance = scene->spatial ? fit_in_space(bounds, &view.target, aspect) : 1;
 
     const Actor *camera = find_camera(scene, frame);
     g_autofree Pose *pose = pose_new(1);
