@@ -55,3 +55,9 @@ enum {
     MAX_POLYGON_POINTS = 2000,
     MAX_MESH_TRIANGLES = 1000000,
 };
+
+// Runs.
+enum {
+    MAX_INSTANCES = 5000000, // objects and watched pairs alive at once
+    MAX_ROUNDS = 100000,     // of events in one instant, and a hundred more for each object in it
+};

@@ -20,5 +20,5 @@ hyb = executable(
   c_args: '-DHYB_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [core_dependency, dependency('readline')],
   install: true,
-  build_by_default: false,
+  install: true,
 )

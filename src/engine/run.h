@@ -42,7 +42,8 @@ typedef struct {
     void (*after)(void *context);  // it has settled
     void (*event)(void *context, const Event *event);
     void (*print)(void *context, const char *line);
-    void (*born)(void *context, Instance *member); // its values can be read once the instant settles
+    void (*born)(void *context,
+                 Instance *member); // its values can be read once the instant settles
     void (*died)(void *context, Instance *member);
     bool (*poll)(void *context); // called every few milliseconds of work; false interrupts the run
 } Observer;
@@ -80,7 +81,8 @@ RunStatus run_until(Run *run, double time);
 double run_time(const Run *run);
 
 // The time up to which all is smooth: the next event or end of a step. Until the run goes on,
-// `run_look_at` makes values be read at any time from the present up to that one, before its events.
+// `run_look_at` makes values be read at any time from the present up to that one, before its
+// events.
 double run_horizon(Run *run);
 void run_look_at(Run *run, double time);
 

@@ -224,7 +224,10 @@ static int reads_own_root(void *context, Expr expr, const int *operands)
 
 void block_finish(Graph *graph, int index)
 {
-    g_autoptr(NodeMap) scratch = node_map_new();
+    if (!graph->scratch) {
+        graph->scratch = arena_adopt(graph->arena, node_map_new(), (GDestroyNotify)node_map_free);
+    }
+    NodeMap *scratch = graph->scratch;
     g_autoptr(GArray) slopes = g_array_new(FALSE, FALSE, sizeof(Slope));
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(MatrixEntry));
     Block *block = graph_block(graph, index);

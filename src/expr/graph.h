@@ -48,6 +48,7 @@ typedef struct {
     const Span *where; // borrowed; given to the nodes that are made from now on
     Expr *index;       // a hash table of the nodes
     uint32_t index_size;
+    struct NodeMap *scratch; // for `block_finish`, made on first use
 } Graph;
 
 // A graph that shares the data of `source`, unless that is NULL.

@@ -1,2 +1,2 @@
 library_sources += files('derive.c', 'graph.c', 'interval.c', 'matrix.c', 'op.c', 'print.c', 'walk.c')
-    library_dependencies += dependency('sleef')
+library_dependencies += dependency('sleef')

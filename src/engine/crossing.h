@@ -1,0 +1,21 @@
+// Event location: when, within one step, does a guard first leave its side?
+#pragma once
+
+#include "engine/stepper.h"
+
+// What the search needs to know of a guard.
+typedef struct {
+    bool on;      // it is needed, it moves, and no hold keeps it
+    double band;  // how far past zero it may be without having crossed
+    double width; // of the stretches over which it was last bounded
+} Watch;
+
+typedef struct {
+    double at; // the time since the start of the step; infinity if nothing crosses
+    int guard;
+    int side; // that it crosses to
+} Crossing;
+
+// The first crossing of the motion's piece up to `end`. `grain` is how closely times can be told
+// apart at its start. A guard that is clear of its band loses the band.
+Crossing crossing_find(Motion *motion, Watch *watches, double end, double grain);

@@ -1,0 +1,179 @@
+// Telling the user why a run cannot go on.
+#include "engine/world.h"
+
+enum { MOST_NAMES = 6 };
+
+// How far start values may miss a constraint, relative to its terms, and be put on it.
+static const double CONSTRAINT_SLACK = 1e-6;
+
+void run_fail(Run *run, Span span, const char *format, ...)
+{
+    if (run->status != RUN_GOING && run->status != RUN_ENDED) {
+        return;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    char time[G_ASCII_DTOSTR_BUF_SIZE];
+    run->time = run->control.settings.start + run->view.high;
+    g_ascii_formatd(time, sizeof time, run->control.settings.start == 0 ? "%.10g" : "%.15g",
+                    run->time);
+    diagnostics_error(run->diagnostics, span, "at t = %s, %s", time, message);
+    run->status = RUN_FAILED;
+}
+
+char *island_slot_name(const Run *run, const Island *island, int slot)
+{
+    const System *system = island_system(island);
+    int actor = system_key(system, slot).actor;
+    GString *name = g_string_new(NULL);
+    if (actor != NONE) {
+        instance_append_name(run, instance_host(run, island->actors[actor]), name);
+    }
+    g_string_append_printf(name, "%s%s", name->len ? "." : "", system_variable(system, slot)->name);
+    return g_string_free(name, FALSE);
+}
+
+static void fail_block(Run *run, const Island *island, int block, BlockOutcome outcome)
+{
+    const System *system = island_system(island);
+    g_autoptr(GString) names = g_string_new(NULL);
+    Span span = {0};
+    int count = 0;
+    for (int slot = 0; slot < LENGTH(system->values); slot++) {
+        Node node = graph_node(system->graph, ITEMS(system->values, Expr)[slot]);
+        if (node.op == OP_ROOT && node.a == block && count++ < MOST_NAMES) {
+            g_autofree char *name = island_slot_name(run, island, slot);
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+            span = span.source ? span : system_variable(system, slot)->span;
+        }
+    }
+    g_string_append(names, count > MOST_NAMES ? " and others" : "");
+    if (outcome == BLOCK_SINGULAR) {
+        run_fail(run, span, "the equations for %s are singular: they have no solution, or many",
+                 names->str);
+        diagnostics_hint(run->diagnostics, "one equation may repeat the others, or nothing may fix "
+                                           "a level, as in a circuit with no ground");
+    } else {
+        run_fail(run, span, "Newton's method finds no solution for %s", names->str);
+        diagnostics_hint(
+            run->diagnostics,
+            "there may be none; if there is, a better first guess under `unknown` helps");
+    }
+}
+
+static bool fail_slot(Run *run, const Island *island, int slot, double value)
+{
+    const Variable *variable = system_variable(island_system(island), slot);
+    if (isnan(value) || (isinf(value) && variable->derivative != NONE)) {
+        g_autofree char *name = island_slot_name(run, island, slot);
+        run_fail(run, variable->span, "%s is %s", name, isnan(value) ? "not a number" : "infinite");
+        return true;
+    }
+    return false;
+}
+
+bool island_fail_values(Run *run, Island *island)
+{
+    const System *system = island_system(island);
+    if (run->status != RUN_GOING && run->status != RUN_ENDED) {
+        return true;
+    }
+    for (int i = 0; i < system->state_count; i++) {
+        int slot = ITEMS(system->tracks, int)[i];
+        if (fail_slot(run, island, slot, island->motion.memory[slot])) {
+            return true;
+        }
+    }
+    island_solve(run, island);
+    int block = NONE;
+    BlockOutcome outcome = program_outcome(kernel_values(island->motion.kernel), &block);
+    for (int i = 0; i < LENGTH(system->unknowns); i++) {
+        int slot = ITEMS(system->unknowns, int)[i];
+        Node node = graph_node(system->graph, ITEMS(system->values, Expr)[slot]);
+        if (isnan(island->values[slot]) && outcome != BLOCK_SOLVED &&
+            (node.op == OP_ROOT || system->holds->len)) {
+            fail_block(run, island, block, outcome);
+            return true;
+        }
+        if (system_variable(system, slot)->column &&
+            fail_slot(run, island, slot, island->values[slot])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool island_fail_domain(Run *run, Island *island)
+{
+    const System *system = island_system(island);
+    for (int i = LENGTH(system->triggers) - 1; i >= 0 && !system_trigger(system, i)->clause; i--) {
+        if (island_truth(island, i)) {
+            Node node = graph_node(system->graph, system_trigger(system, i)->function);
+            bool angle = node.op == OP_ASIN || node.op == OP_ACOS;
+            run_fail(run, node.where ? *node.where : (Span){0},
+                     "the %s `%s` %s, so the result is not a number",
+                     node.op == OP_POW ? "base of" : "argument of", OPS[node.op].name,
+                     angle ? "leaves the range from -1 to 1" : "turns negative");
+            return true;
+        }
+    }
+    return false;
+}
+
+void island_fail_motion(Run *run, Island *island)
+{
+    if (island_fail_values(run, island)) {
+        return;
+    }
+    const System *system = island_system(island);
+    Kernel *kernel = island->motion.kernel;
+    g_autofree double *rates = g_new(double, system->state_count + 1);
+    program_run(kernel_rates(kernel), island->motion.memory, rates);
+    // The state that changes fastest for its size.
+    int worst = kernel->track_count - 1;
+    double pace = -1;
+    for (int i = 0; i < system->state_count; i++) {
+        double its = isfinite(rates[i])
+                         ? fabs(rates[i]) * run->control.scales[kernel->scales[i]].inverse
+                         : INFINITY;
+        worst = its > pace ? i : worst;
+        pace = MAX(its, pace);
+    }
+    int slot = kernel->tracks[worst];
+    int derivative = system_variable(system, slot)->derivative;
+    Span span = system_variable(system, derivative != NONE ? derivative : slot)->span;
+    g_autofree char *name = island_slot_name(run, island, slot);
+    if (pace == INFINITY) {
+        run_fail(run, span, "the rate of %s is infinite or not a number", name);
+    } else if (pace * run->now.high > 1e9) {
+        run_fail(run, span, "%s grows without bound", name);
+    } else {
+        run_fail(run, span, "%s cannot be followed further: the steps shrink to nothing", name);
+        diagnostics_hint(run->diagnostics,
+                         "its equations may have no solution from here on, or switch without end");
+    }
+}
+
+void island_check_constraints(Run *run, Island *island)
+{
+    const System *system = island_system(island);
+    g_autofree double *seen = g_new(double, 2 * system->invariants->len);
+    program_run(kernel_invariants(island->motion.kernel), island->motion.memory, seen);
+    for (int i = 0; i < LENGTH(system->invariants) && run_going(run); i++) {
+        Invariant invariant = ITEMS(system->invariants, Invariant)[i];
+        if (!invariant.stated || !(fabs(seen[2 * i]) > CONSTRAINT_SLACK * seen[2 * i + 1])) {
+            continue;
+        }
+        if (run->started) {
+            run_fail(run, invariant.span, "an event breaks this constraint");
+            diagnostics_note(run->diagnostics, run->fired[0], "this clause fired last");
+        } else {
+            diagnostics_error(run->diagnostics, invariant.span,
+                              "the start values break this constraint");
+            run->status = RUN_REFUSED;
+        }
+        diagnostics_hint(run->diagnostics, "positions must satisfy it, and speeds its derivative");
+    }
+}

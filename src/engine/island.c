@@ -1,0 +1,423 @@
+// An island between instants: its steps, its alarm, and its values along the way.
+#include "engine/polynomial.h"
+#include "engine/world.h"
+
+#include <string.h>
+
+enum {
+    BATCH_WORK = 400000,      // of the fixed steps that are taken in one go
+    FEWEST_HELD_STEPS = 1000, // over a run, are enough to keep a contact from drifting
+};
+
+static bool is_fixed(const Run *run)
+{
+    return run->control.settings.step > 0;
+}
+
+void island_fill(Run *run, Island *island)
+{
+    if (island->motion.deferred) {
+        island->motion.memory[TIME_VARIABLE] = run->control.settings.start + island->origin.high;
+        fixed_fill(&island->motion, &run->control);
+    }
+}
+
+static void evaluate(Run *run, Island *island, double at)
+{
+    Motion *motion = &island->motion;
+    const Kernel *kernel = motion->kernel;
+    if (at != 0) {
+        island_fill(run, island);
+    }
+    if (motion->has_end && at == motion->length) {
+        polynomials_evaluate(motion_ends(motion), kernel->track_count, 0, 0, kernel->tracks,
+                             motion->memory);
+    } else if (!motion->deferred) {
+        polynomials_evaluate(motion_piece(motion), kernel->track_count, motion->degree, at,
+                             kernel->tracks, motion->memory);
+    }
+}
+
+void island_sync(Run *run, Island *island)
+{
+    if (!island->involved && island->synced != run->view_stamp) {
+        evaluate(run, island, moment_since(run->view, island->origin));
+        island->motion.memory[TIME_VARIABLE] = run->control.settings.start + run->view.high;
+        island->synced = run->view_stamp;
+        island->solved = false;
+    }
+}
+
+void island_solve(Run *run, Island *island)
+{
+    island_sync(run, island);
+    if (!island->solved) {
+        if (!island->values) {
+            island->values = g_new0(double, island->motion.kernel->size);
+        }
+        program_run(kernel_values(island->motion.kernel), island->motion.memory, island->values);
+        island->solved = true;
+    }
+}
+
+void island_project(Island *island)
+{
+    Kernel *kernel = island->motion.kernel;
+    const System *system = kernel->system;
+    Program *projection = system->invariants->len ? kernel_projection(kernel) : NULL;
+    if (!projection) {
+        return;
+    }
+    double *memory = island->motion.memory;
+    double *states = motion_ends(&island->motion);
+    island->motion.has_end = false;
+    program_run(projection, memory, states);
+    if (program_outcome(projection, &(int){0}) != BLOCK_SOLVED && system->softness != NONE) {
+        double softness = memory[system->softness];
+        memory[system->softness] = SOFTNESS;
+        program_run(projection, memory, states);
+        memory[system->softness] = softness;
+    }
+    for (int i = 0; i < system->state_count; i++) {
+        memory[kernel->tracks[i]] = isfinite(states[i]) ? states[i] : memory[kernel->tracks[i]];
+    }
+}
+
+// The number of the fixed step that the island's origin is in.
+static int64_t step_number(const Run *run, const Island *island)
+{
+    return (int64_t)floor((island->origin.high + run_width(run, island->origin.high)) /
+                          run->control.settings.step);
+}
+
+static bool is_finite(const Island *island)
+{
+    double sum = 0;
+    for (int i = 0; i < island->motion.kernel->system->state_count; i++) {
+        sum += 0 * island->motion.memory[island->motion.kernel->tracks[i]];
+    }
+    return sum == 0;
+}
+
+static void set_origin(Run *run, Island *island, Moment origin)
+{
+    island->origin = origin;
+    island->motion.memory[TIME_VARIABLE] = run->control.settings.start + origin.high;
+    island->synced = run->view_stamp;
+    island->solved = false;
+}
+
+void island_arrive(Run *run, Island *island, bool at_alarm)
+{
+    Motion *motion = &island->motion;
+    const System *system = island_system(island);
+    double at = at_alarm ? island->wake : moment_since(run->now, island->origin);
+    Moment there = moment_after(island->origin, at);
+    bool whole = is_fixed(run) && !system->watches && at >= motion->length;
+    double grid = (double)(island->step + 1) * run->control.settings.step;
+    if (whole && there.high >= grid - run_width(run, grid)) {
+        there = (Moment){grid, 0};
+    }
+    if (whole && !motion->has_end) {
+        evaluate(run, island, 0);
+        motion->memory[TIME_VARIABLE] = run->control.settings.start + island->origin.high;
+        fixed_advance(motion, &run->control, island->step, 1, motion->length);
+    } else if (!system->watches) {
+        evaluate(run, island, whole ? motion->length : at);
+    }
+    set_origin(run, island, there);
+    if (system->invariants->len) {
+        island_project(island);
+    }
+    if (is_fixed(run) && !is_finite(island) && !run->flat->exact_order) {
+        island_fail_motion(run, island);
+        diagnostics_hint(run->diagnostics,
+                         "the fixed step may be too long; without --step, the error is controlled");
+    }
+}
+
+// Copies the series of one input from the island that moves it. Returns how long that holds.
+static double follow_input(Run *run, Island *island, Input input, int degree)
+{
+    const Instance *instance = island->actors[input.actor];
+    Island *source = instance->island;
+    const Motion *from = &source->motion;
+    const Kernel *kernel = island->motion.kernel;
+    const double *its =
+        motion_piece(from) +
+        from->kernel->track_of[instance->slots[run->plan->variables[input.variable].local]];
+    double c[HIGHEST_DEGREE + 1];
+    for (int k = 0; k <= from->degree; k++) {
+        c[k] = its[k * from->kernel->track_count];
+    }
+    double since = source->involved ? 0 : moment_since(island->origin, source->origin);
+    polynomial_shift(c, from->degree, since);
+    double *ours = motion_piece(&island->motion) + kernel->track_of[input.slot];
+    for (int k = 0; k <= degree; k++) {
+        ours[k * kernel->track_count] = k <= from->degree ? c[k] : 0;
+    }
+    island->motion.memory[input.slot] = c[0];
+    return from->length - since;
+}
+
+void island_follow(Run *run, Island *island, int order)
+{
+    const GArray *inputs = island_system(island)->inputs;
+    int degree = order;
+    for (const Input *input = ITEMS(inputs, Input); input < ITEMS(inputs, Input) + inputs->len;
+         input++) {
+        if (!input->moving) {
+            continue;
+        }
+        Island *source = island->actors[input->actor]->island;
+        if (!source) {
+            island->stale = true; // it is being regrouped, and will tell its watchers
+            return;
+        }
+        if (source->involved && source->expanded < MAX(order, 1)) {
+            taylor_expand(&source->motion, source->expanded = MAX(order, 1));
+        }
+        island_fill(run, source);
+        degree = order ? order : MAX(degree, source->motion.degree);
+    }
+    motion_reserve(&island->motion, degree);
+    double length = INFINITY;
+    for (const Input *input = ITEMS(inputs, Input); input < ITEMS(inputs, Input) + inputs->len;
+         input++) {
+        if (input->moving) {
+            double holds = follow_input(run, island, *input, degree);
+            length = MIN(length, holds);
+        }
+    }
+    island->motion.length = MAX(length, 0);
+}
+
+double island_next_tick(const Run *run, const Island *island, int clock)
+{
+    const double *seen = island->look + island->motion.kernel->layout.clocks + 2 * clock;
+    double number =
+        island->motion.memory[ITEMS(island_system(island)->clocks, Clock)[clock].next_tick];
+    return (seen[0] - run->control.settings.start) + number * seen[1];
+}
+
+// A guard that is within the tolerance of zero while the steps collapse has crossed.
+static bool cross_at_collapse(Run *run, Island *island)
+{
+    const System *system = island_system(island);
+    island_look(run, island);
+    for (int i = 0; i < LENGTH(system->guards); i++) {
+        const Sight *sight = island_sight(island, i);
+        int side = (int)island->motion.memory[system_guard(system, i)->side];
+        double reach = fabs(sight->slope) * sqrt(run->control.settings.tol) * island->origin.high;
+        bool near = fabs(sight->value) <= run->control.settings.tol * sight->terms + reach;
+        if (island->watches[i].on && side && side * sight->slope <= 0 && near && !island->stalls) {
+            taylor_expand(&island->motion, 1);
+            island->motion.degree = 0;
+            island->crossing = (Crossing){0, i, -side};
+            island->wake = 0;
+            island->alarm.kind = ALARM_INSTANT;
+            queue_set(&run->queue, &island->alarm, island->origin.high);
+            return true;
+        }
+    }
+    return false;
+}
+
+// Rounding in the forces would carry a resting body off its surface over a very long step.
+static void limit_drift(Run *run, Island *island)
+{
+    Motion *motion = &island->motion;
+    Kernel *kernel = motion->kernel;
+    const GArray *invariants = kernel->system->invariants;
+    g_autofree double *seen = g_new(double, 2 * invariants->len + kernel->size);
+    double *memory =
+        memcpy(seen + 2 * invariants->len, motion->memory, kernel->size * sizeof(double));
+    for (bool drifts = true; drifts && motion->length > run->span / FEWEST_HELD_STEPS;) {
+        polynomials_evaluate(motion_piece(motion), kernel->track_count, motion->degree,
+                             motion->length, kernel->tracks, memory);
+        memory[TIME_VARIABLE] = motion->memory[TIME_VARIABLE] + motion->length;
+        program_run(kernel_invariants(kernel), memory, seen);
+        drifts = false;
+        for (int i = 0; i < LENGTH(invariants); i++) {
+            const Invariant *invariant = &ITEMS(invariants, Invariant)[i];
+            drifts |= !invariant->stated && !invariant->direction &&
+                      fabs(seen[2 * i]) > 0.01 * run->control.settings.tol * seen[2 * i + 1];
+        }
+        motion->length /= drifts ? 2 : 1;
+        motion->has_end &= !drifts;
+    }
+}
+
+static void take_fixed_step(Run *run, Island *island, double longest)
+{
+    Motion *motion = &island->motion;
+    double step = run->control.settings.step;
+    double width = run_width(run, island->origin.high + step);
+    island->step = step_number(run, island);
+    double into = moment_since(island->origin, (Moment){(double)island->step * step, 0});
+    double length = into <= width ? step : step - into;
+    if (motion->steps >= motion->next_trial && !run->warned && !run->flat->exact_order) {
+        motion->next_trial = 2 * motion->steps + 4;
+        run->warned = motion->steps > 0 && fixed_is_too_long(motion, &run->control);
+        if (run->warned) {
+            diagnostics_warning(
+                run->diagnostics, flat_class(run->flat, island->actors[0]->class)->span,
+                "the step is too long for this model, and the trace is far from its solution");
+            diagnostics_hint(run->diagnostics,
+                             "take a shorter step, or none: the error is then controlled");
+        }
+    }
+    fixed_step(motion, &run->control, longest < length - width ? longest : length);
+}
+
+static bool take_step(Run *run, Island *island, double longest)
+{
+    Motion *motion = &island->motion;
+    const System *system = island_system(island);
+    if (is_fixed(run)) {
+        take_fixed_step(run, island, longest);
+    } else {
+        double shortest = MAX(DBL_EPSILON * island->origin.high, 1e-40 * run->span);
+        if (!adaptive_step(motion, &run->control, MIN(shortest, longest), longest)) {
+            if (!cross_at_collapse(run, island)) {
+                island_fail_motion(run, island);
+            }
+            return false;
+        }
+        if (system->holds->len && motion->length > run->span / FEWEST_HELD_STEPS) {
+            limit_drift(run, island);
+        }
+    }
+    motion->steps++;
+    run->control.statistics.steps++;
+    run_work(run, 20 + motion->kernel->weight);
+    return true;
+}
+
+static void note_rearm(Run *run, Island *island)
+{
+    const System *system = island_system(island);
+    for (int i = 0; i < system->inside_count; i++) {
+        Instance *instance = island->actors[i];
+        for (const Chain *chain = instance->watchers; chain; chain = chain->next) {
+            island_rearm_later(run, ((const Tap *)chain)->island);
+        }
+        if (instance->presences) {
+            presences_move(run, instance);
+        }
+    }
+}
+
+void island_rearm_later(Run *run, Island *island)
+{
+    if (!island->rearming) {
+        g_ptr_array_add(run->rearm, island);
+        island->rearming = LENGTH(run->rearm);
+    }
+}
+
+void island_restart(Run *run, Island *island)
+{
+    Motion *motion = &island->motion;
+    const System *system = island_system(island);
+    bool sampled = run->control.settings.sampled;
+    double due = run->span;
+    for (int i = 0; i < LENGTH(system->clocks); i++) {
+        double tick = island_next_tick(run, island, i);
+        due = MIN(due, tick);
+    }
+    double longest = MAX(moment_since((Moment){due, 0}, island->origin), 0);
+    if (system->watches) {
+        island_follow(run, island, 0);
+    } else {
+        note_rearm(run, island);
+        if (!take_step(run, island, longest)) {
+            return;
+        }
+    }
+    bool clocked = motion->length >= longest - run_width(run, due);
+    island->wake = clocked && !is_fixed(run) ? longest : motion->length;
+    island->crossing = (Crossing){INFINITY, NONE, 0};
+    if (system->guards->len && !sampled) {
+        island->crossing =
+            crossing_find(motion, island->watches, MIN(island->wake, longest), run_grain(run));
+    }
+    island->alarm.kind = clocked || sampled ? ALARM_CLOCKED : ALARM_STEP;
+    if (island->crossing.guard != NONE) {
+        island->alarm.kind = ALARM_INSTANT;
+        island->wake = island->crossing.at;
+    } else if (system->watches && (!sampled || clocked)) {
+        // The end of its inputs' steps brings a watcher back, and so does the end of the run.
+        island->alarm.kind = ALARM_CLOCKED;
+        island->wake = longest;
+        if (due == run->span && !sampled) {
+            queue_remove(&run->queue, &island->alarm);
+            return;
+        }
+    }
+    queue_set(&run->queue, &island->alarm,
+              island->origin.high + (island->origin.low + island->wake));
+}
+
+// Where nothing looks between them, fixed steps are taken in one loop up to the next thing due.
+static void skip_ahead(Run *run, Island *island)
+{
+    Motion *motion = &island->motion;
+    const System *system = island_system(island);
+    double step = run->control.settings.step;
+    if (run->target - island->origin.high < 3 * step || motion->has_end || system->clocks->len ||
+        run->flat->classes->len > 1) {
+        return;
+    }
+    int64_t first = step_number(run, island);
+    int64_t most = MIN(BATCH_WORK / motion->kernel->weight + 1,
+                       run->warned ? INT64_MAX : motion->next_trial - motion->steps);
+    int64_t count = (int64_t)MIN(floor(run->target / step) - 1 - (double)first, (double)most);
+    if (count < 1) {
+        return;
+    }
+    g_autofree double *before = g_memdup2(motion->memory, motion->kernel->size * sizeof(double));
+    fixed_advance(motion, &run->control, first, count, step);
+    if (!is_finite(island)) {
+        // Single steps find where it went wrong.
+        memcpy(motion->memory, before, motion->kernel->size * sizeof(double));
+        motion->next_trial = motion->steps;
+        run->target = island->origin.high;
+        return;
+    }
+    motion->steps += count;
+    run->control.statistics.steps += count;
+    run->control.statistics.evaluations += count * (motion->method == METHOD_EULER ? 1 : 4);
+    run->now = (Moment){(double)(first + count) * step, 0};
+    run_set_view(run, run->now);
+    set_origin(run, island, run->now);
+    run_work(run, count * motion->kernel->weight);
+}
+
+void island_continue(Run *run, Island *island)
+{
+    island_arrive(run, island, true);
+    island->stalls = 0;
+    if (is_fixed(run) && run_going(run)) {
+        skip_ahead(run, island);
+    }
+    if (run->status == RUN_GOING || run->status == RUN_INTERRUPTED) {
+        island_restart(run, island);
+    }
+}
+
+void islands_rearm(Run *run)
+{
+    if (run->fields->len && run_going(run)) {
+        fields_update(run);
+        instant_admit(run);
+    }
+    while (run->rearm->len) {
+        Island *island = run->rearm->pdata[--run->rearm->len];
+        island->rearming = 0;
+        if (!island->involved && run_going(run)) {
+            set_origin(run, island, run->now);
+            island_restart(run, island);
+        }
+    }
+}

@@ -1,0 +1,168 @@
+// What the steppers share, and the choice among them.
+#include "engine/kernel.h"
+#include "engine/polynomial.h"
+
+#include <float.h>
+#include <string.h>
+
+enum {
+    ROOT_DEGREE = 5,     // of the polynomials that are fitted to roots
+    CHEAP_TAYLOR = 6000, // operations; so small a step is always worth building
+    LARGEST_TAYLOR = 3000000,
+    STEPS_BEFORE_TAYLOR = 12, // which show how long the steps are
+    BUILDING_COST = 100,      // of one operation, in steps of one operation of the rates
+};
+
+double *motion_reserve(Motion *motion, int degree)
+{
+    const Kernel *kernel = motion->kernel;
+    if (degree > motion->room) {
+        motion->room = degree;
+        motion->memory = g_renew(double, motion->memory,
+                                 kernel->size + (size_t)(degree + 2) * kernel->track_count);
+    }
+    motion->degree = degree;
+    return motion_piece(motion);
+}
+
+void motion_note_sizes(const Motion *motion, Control *control, const double *values,
+                       const int *places, int count)
+{
+    for (int i = 0; i < count; i++) {
+        Scale *scale = &control->scales[motion->kernel->scales[i]];
+        double size = fabs(values[places ? places[i] : i]);
+        if (size > scale->size && size > 1e-300 && size <= DBL_MAX) {
+            *scale = (Scale){size, 1 / size};
+        }
+    }
+}
+
+static double worst_error(const Motion *motion, const Control *control, const double *errors,
+                          const double *ends, double h, const double *rate_terms)
+{
+    // A state that is still zero has no scale to be right in; its first short step gives it one.
+    bool seeding = h <= 1e-14 * (control->settings.until - control->settings.start);
+    double worst = 0;
+    for (int i = 0; i < motion->kernel->system->state_count; i++) {
+        double size = control->scales[motion->kernel->scales[i]].size;
+        double error = fabs(errors[i]) + 0 * ends[i];
+        double allowed = control->settings.tol * MAX(size, fabs(ends[i])) +
+                         (rate_terms ? 16 * DBL_EPSILON * h * rate_terms[i] : 0);
+        if (isnan(error)) {
+            return NAN;
+        }
+        if (error > worst * allowed && !(seeding && size == 0)) {
+            worst = error / allowed;
+        }
+    }
+    return worst;
+}
+
+double motion_error(Motion *motion, const Control *control, const double *errors,
+                    const double *ends, double h)
+{
+    double worst = worst_error(motion, control, errors, ends, h, NULL);
+    if (worst > 100) {
+        // No step can do better than the rounding in the rates, which may be all that a state is.
+        g_autofree double *terms = g_new(double, motion->kernel->system->state_count);
+        program_run(kernel_rate_terms(motion->kernel), motion->memory, terms);
+        worst = worst_error(motion, control, errors, ends, h, terms);
+    }
+    return worst;
+}
+
+// Turns values at the points into the coefficients of the polynomial through them (Newton's form).
+static void interpolate(const double *points, double *c)
+{
+    for (int k = 1; k <= ROOT_DEGREE; k++) {
+        for (int j = ROOT_DEGREE; j >= k; j--) {
+            c[j] = (c[j] - c[j - 1]) / (points[j] - points[j - k]);
+        }
+    }
+    for (int k = ROOT_DEGREE - 1; k >= 0; k--) {
+        for (int j = k; j < ROOT_DEGREE; j++) {
+            c[j] -= points[k] * c[j + 1];
+        }
+    }
+}
+
+bool motion_fit_roots(Motion *motion, const Control *control)
+{
+    static const double CHEBYSHEV[ROOT_DEGREE + 1] = {0,         0.0954915, 0.3454915,
+                                                      0.6545085, 0.9045085, 1};
+    Kernel *kernel = motion->kernel;
+    int states = kernel->system->state_count;
+    int tracks = kernel->track_count;
+    int roots = tracks - states;
+    if (roots == 0) {
+        return true;
+    }
+    int degree = motion->degree;
+    double *piece = motion_reserve(motion, MAX(degree, ROOT_DEGREE));
+    memset(piece + (size_t)(degree + 1) * tracks, 0,
+           (size_t)(motion->degree - degree) * tracks * sizeof(double));
+    g_autofree double *memory = g_memdup2(motion->memory, kernel->size * sizeof(double));
+    g_autofree double *samples = g_new(double, (size_t)(ROOT_DEGREE + 1) * roots);
+    double points[ROOT_DEGREE + 1];
+    for (int j = 0; j <= ROOT_DEGREE; j++) {
+        points[j] = CHEBYSHEV[j] * motion->length;
+        memory[TIME_VARIABLE] = motion->memory[TIME_VARIABLE] + points[j];
+        for (int i = 0; i < states; i++) {
+            memory[kernel->tracks[i]] = polynomial_value(piece + i, tracks, degree, points[j]);
+        }
+        program_run(kernel_roots(kernel), memory, &samples[j * roots]);
+        for (int i = 0; i < roots; i++) {
+            memory[kernel->tracks[states + i]] = samples[j * roots + i];
+        }
+    }
+    bool close = true;
+    for (int i = 0; i < roots; i++) {
+        double c[ROOT_DEGREE + 1];
+        double size = control->scales[kernel->scales[states + i]].size;
+        for (int j = 0; j <= ROOT_DEGREE; j++) {
+            c[j] = samples[j * roots + i];
+            size = MAX(size, fabs(c[j]));
+        }
+        motion_ends(motion)[states + i] = c[ROOT_DEGREE];
+        interpolate(points, c);
+        for (int k = 0; k <= motion->degree; k++) {
+            piece[k * tracks + states + i] = k <= ROOT_DEGREE ? c[k] : 0;
+        }
+        // The last term, as a Chebyshev polynomial, is a generous measure of what is left out.
+        double last = fabs(c[ROOT_DEGREE]) * pow(motion->length, ROOT_DEGREE) / 512;
+        close &= last <= MAX(100 * control->settings.tol * size, 1e-13);
+    }
+    return close;
+}
+
+// A Taylor step is faster but must be built first, which pays only if enough steps are to come.
+// Where contacts come and go, a system may not last, and only the steps so far count.
+static bool taylor_pays(const Motion *motion, const Control *control)
+{
+    const Kernel *kernel = motion->kernel;
+    int64_t cost = taylor_cost(kernel, control);
+    if (cost <= CHEAP_TAYLOR || motion->method == METHOD_TAYLOR) {
+        return true;
+    }
+    if (cost > LARGEST_TAYLOR || motion->steps < STEPS_BEFORE_TAYLOR) {
+        return false;
+    }
+    double to_come = (control->settings.until - motion->memory[TIME_VARIABLE]) / motion->proposal;
+    double steps = kernel->system->holds->len ? 0 : to_come;
+    return (steps + (double)motion->steps) * (double)kernel->weight > BUILDING_COST * (double)cost;
+}
+
+bool adaptive_step(Motion *motion, Control *control, double shortest, double longest)
+{
+    Method method = control->settings.method;
+    bool taylor =
+        method == METHOD_TAYLOR || (method == METHOD_AUTO && taylor_pays(motion, control));
+    longest = MAX(pulse_limit(motion, control, longest), MIN(shortest, longest));
+    // A series fails where a root such as that in `norm` is zero; Runge-Kutta steps over the spot.
+    if (taylor && taylor_step(motion, control, 1024 * shortest, longest)) {
+        motion->method = METHOD_TAYLOR;
+        return true;
+    }
+    motion->method = METHOD_RK45;
+    return dopri_step(motion, control, shortest, longest);
+}

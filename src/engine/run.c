@@ -1,0 +1,262 @@
+// The run as its caller sees it, and the loop over the queue.
+#include "engine/world.h"
+
+#include <string.h>
+
+enum { WORK_PER_POLL = 200000 };
+
+const char *const EVENT_NAMES[EVENT_KIND_COUNT] = {
+    "when", "switch", "rest", "release", "slide", "leave", "create", "terminate", "stop",
+};
+
+static GPtrArray *pointers(Arena *arena)
+{
+    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+// Sets up all that a run derives from its model.
+static void run_open(Run *run, const Flat *flat)
+{
+    Arena *arena = arena_new();
+    *run = (Run){
+        .flat = flat,
+        .plan = plan_new(flat),
+        .compiler = run->compiler,
+        .arena = arena,
+        .classes = ARENA_NEW(arena, ClassState, flat->classes->len),
+        .roster_of = ARENA_NEW(arena, int, flat->tables->len),
+        .control.scales = ARENA_NEW(arena, Scale, flat->scale_count + 1),
+        .status = RUN_REFUSED,
+        .peaks = arena_array(arena, sizeof(double)),
+        .fields = pointers(arena),
+        .involved = pointers(arena),
+        .dirty = pointers(arena),
+        .rearm = pointers(arena),
+        .unplaced = pointers(arena),
+        .graveyard = pointers(arena),
+        .moving = pointers(arena),
+        .actors = pointers(arena),
+        .cast = {.actors = arena_array(arena, sizeof(Actor)),
+                 .roles = arena_array(arena, sizeof(int)),
+                 .holds = arena_array(arena, sizeof(HoldSpec)),
+                 .keys = arena_array(arena, sizeof(SlotKey))},
+        .shape = arena_adopt(arena, g_byte_array_new(), (GDestroyNotify)g_byte_array_unref),
+        .observers = arena_array(arena, sizeof(Due)),
+        .impacts = arena_array(arena, sizeof(Due)),
+        .trend = arena_array(arena, sizeof(double)),
+    };
+    for (int i = 0; i < LENGTH(flat->tables); i++) {
+        run->roster_of[i] = run->classes[ITEMS(flat->tables, Table)[i].class].roster_count++;
+    }
+}
+
+static void run_close(Run *run)
+{
+    instances_clear(run);
+    instances_free_spares(run);
+    kernels_free(run);
+    g_free(run->queue.entries);
+    g_free(run->effects.items);
+    g_free(run->numbers.items);
+    arena_free(run->arena);
+    plan_free(run->plan);
+}
+
+Run *run_new(const Flat *flat)
+{
+    Run *run = g_new0(Run, 1);
+    run->compiler = compiler_new();
+    run_open(run, flat);
+    return run;
+}
+
+void run_free(Run *run)
+{
+    if (run) {
+        run_close(run);
+        compiler_free(run->compiler);
+        g_free(run);
+    }
+}
+
+void run_set_view(Run *run, Moment view)
+{
+    if (view.high != run->view.high || view.low != run->view.low) {
+        run->view = view;
+        run->view_stamp++;
+        run->epoch++;
+    }
+}
+
+void run_work(Run *run, int64_t amount)
+{
+    run->work += amount;
+    if (run->work >= WORK_PER_POLL) {
+        run->work = 0;
+        run->time = run->control.settings.start + run->now.high;
+        if (run->observer.poll && !run->observer.poll(run->observer.context) && run_going(run)) {
+            run->status = RUN_INTERRUPTED;
+        }
+    }
+}
+
+void run_report(Run *run, Event event, double delay)
+{
+    run->control.statistics.events++;
+    if (run->observer.event) {
+        event.time = run->time + delay;
+        event.instance = instance_host(run, event.instance);
+        event.object = event.object ? event.object : "";
+        run->observer.event(run->observer.context, &event);
+    }
+}
+
+RunStatus run_prepare(Run *run, const double *parameters, const Settings *settings,
+                      const Observer *observer, Diagnostics *diagnostics)
+{
+    instances_clear(run);
+    Control *control = &run->control;
+    if (settings->tol != control->settings.tol) {
+        control->order = taylor_order(settings->tol);
+    }
+    control->settings = *settings;
+    control->statistics = (RunStatistics){0};
+    memset(control->scales, 0, (run->flat->scale_count + 1) * sizeof(Scale));
+    for (int i = 0; i < LENGTH(run->peaks); i++) {
+        ITEMS(run->peaks, double)[i] = 0;
+    }
+    run->observer = observer ? *observer : (Observer){0};
+    run->diagnostics = diagnostics;
+    run->status = RUN_GOING;
+    run->started = run->stopping = run->ending = run->firing = run->warned = false;
+    run->span = settings->until - settings->start;
+    run->time = settings->start;
+    run->now = run->view = (Moment){0, 0};
+    run->view_stamp++;
+    run->epoch++;
+    run->serials = run->round = 0;
+    run->random = settings->seed;
+    run->fired[0] = run->fired[1] = (Span){0};
+
+    run->root = instance_create(run, ROOT_CLASS, NULL, parameters, NULL);
+    regroup(run);
+    if (run->status == RUN_FAILED) {
+        run->status = RUN_REFUSED;
+    }
+    return run->status;
+}
+
+static void set_now(Run *run, Moment now)
+{
+    if (moment_since(now, run->now) > 0) {
+        run->now = now;
+    }
+    run->time = run->control.settings.start + run->now.high;
+    run_set_view(run, run->now);
+}
+
+// Handles the first alarm, and with an instant all those that belong to it.
+static void ring(Run *run, Alarm *alarm)
+{
+    if (alarm->kind == ALARM_WANDERED) {
+        set_now(run, (Moment){alarm->time, 0});
+        presence_wandered(run, alarm);
+        islands_rearm(run);
+        return;
+    }
+    Island *island = (Island *)alarm;
+    set_now(run, moment_after(island->origin, island->wake));
+    if (alarm->kind == ALARM_STEP) {
+        island_continue(run, island);
+        islands_rearm(run);
+        return;
+    }
+    double last = run->now.high +
+                  (alarm->kind == ALARM_CLOCKED ? run_width(run, run->now.high) : run_grain(run));
+    for (; alarm && alarm->time <= last && run_going(run); alarm = queue_first(&run->queue)) {
+        if (alarm->kind == ALARM_WANDERED) {
+            presence_wandered(run, alarm);
+        } else {
+            island_involve(run, (Island *)alarm, true);
+        }
+    }
+}
+
+static void settle_involved(Run *run)
+{
+    while (run_going(run) && (run->involved->len || run->unplaced->len)) {
+        run->ending = run->now.high >= run->span - run_width(run, run->span);
+        if (run->ending) {
+            run->time = run->control.settings.until;
+        }
+        instant_run(run);
+    }
+}
+
+RunStatus run_until(Run *run, double time)
+{
+    const Settings *settings = &run->control.settings;
+    if (!run->started) {
+        settle_involved(run);
+        run->started = true;
+    }
+    time = MIN(time, settings->until);
+    run->target = time - settings->start;
+    double width = run_width(run, run->target);
+    for (Alarm *alarm; run_going(run) && (alarm = queue_first(&run->queue)) &&
+                       alarm->time <= run->target + width;) {
+        ring(run, alarm);
+        settle_involved(run);
+    }
+    if (run_going(run)) {
+        run_look_at(run, time);
+        run->time = MAX(time, settings->start + run->now.high - width);
+    }
+    return run->status;
+}
+
+double run_time(const Run *run)
+{
+    return run->time;
+}
+
+double run_horizon(Run *run)
+{
+    const Alarm *alarm = queue_first(&run->queue);
+    const Settings *settings = &run->control.settings;
+    return !run_going(run) ? run->time
+           : alarm         ? MIN(settings->start + alarm->time, settings->until)
+                           : settings->until;
+}
+
+void run_look_at(Run *run, double time)
+{
+    double elapsed = time - run->control.settings.start;
+    bool now = elapsed <= run->now.high + run_width(run, elapsed);
+    run_set_view(run, now ? run->now : (Moment){elapsed, 0});
+}
+
+RunStatus run_set(Run *run, Instance *instance, int variable, double value)
+{
+    if (run_going(run)) {
+        double time = run->time;
+        run_look_at(run, time);
+        set_now(run, run->view);
+        instance_write(run, instance, variable, value);
+        if (run->started) {
+            settle_involved(run);
+        }
+        run->time = time;
+    }
+    return run->status;
+}
+
+Instance *run_root(const Run *run)
+{
+    return run->root;
+}
+
+RunStatistics run_statistics(const Run *run)
+{
+    return run->control.statistics;
+}

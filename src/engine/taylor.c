@@ -1,0 +1,218 @@
+// The Taylor stepper: the series of the solution, by automatic differentiation, with a step over
+// which its last two terms are within the tolerance (Jorba and Zou, Experimental Mathematics 14).
+#include "engine/kernel.h"
+#include "engine/polynomial.h"
+
+#include <float.h>
+#include <string.h>
+
+typedef struct Taylor {
+    Program *program; // the piece, then the series of the radicals
+    int degree;
+    bool exact;    // the series ends before its order
+    int radicals;  // square roots and powers: their series must stay positive, as they do
+    int room;      // the degree of a piece that could hold all the outputs
+    double *check; // [2 * states] scratch
+} Taylor;
+
+int taylor_order(double tol)
+{
+    return (int)CLAMP(4.5 - 0.5 * log(tol), 6, HIGHEST_DEGREE);
+}
+
+int64_t taylor_cost(const Kernel *kernel, const Control *control)
+{
+    return control->order * (kernel->weight + control->order * kernel->tangled);
+}
+
+static void list_radicals(const System *system, GArray *radicals)
+{
+    g_autoptr(NodeMap) seen = node_map_new();
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(Expr));
+    for (int i = 0; i < system->state_count; i++) {
+        expr_collect_deep(system->graph, ITEMS(system->rates, Expr)[i], seen, order);
+    }
+    for (int i = 0; i < LENGTH(order); i++) {
+        Node node = graph_node(system->graph, ITEMS(order, Expr)[i]);
+        Node exponent = graph_node(system->graph, node.op == OP_POW ? node.b : ZERO);
+        bool fractional = exponent.op == OP_CONST && exponent.number != floor(exponent.number);
+        if (node.op == OP_SQRT || node.op == OP_HYPOT || fractional) {
+            PUSH(radicals, Expr, ITEMS(order, Expr)[i]);
+        }
+    }
+}
+
+static Taylor *build(Kernel *kernel, int order)
+{
+    const System *system = kernel->system;
+    Taylor *taylor = ARENA_NEW(kernel->arena, Taylor, 1);
+    g_autoptr(Expansion) expansion = expansion_of_motion(system, NULL);
+    g_autoptr(GArray) outputs = g_array_new(FALSE, FALSE, sizeof(Expr));
+    for (int k = 0; k <= order && !taylor->exact; k++) {
+        taylor->exact = k > 0;
+        for (int i = 0; i < kernel->track_count; i++) {
+            Expr term = expansion_term(expansion, ITEMS(system->track_exprs, Expr)[i], k);
+            PUSH(outputs, Expr, term);
+            taylor->exact &= term == ZERO;
+        }
+        taylor->degree = k - taylor->exact;
+    }
+    g_array_set_size(outputs, (taylor->degree + 1) * kernel->track_count);
+
+    g_autoptr(GArray) radicals = g_array_new(FALSE, FALSE, sizeof(Expr));
+    list_radicals(system, radicals);
+    for (int i = 0; !taylor->exact && i < LENGTH(radicals); i++) {
+        if (expansion_term(expansion, ITEMS(radicals, Expr)[i], 1) != ZERO) {
+            taylor->radicals++;
+            for (int k = 0; k < order; k++) {
+                PUSH(outputs, Expr, expansion_term(expansion, ITEMS(radicals, Expr)[i], k));
+            }
+        }
+    }
+    taylor->room = LENGTH(outputs) / MAX(kernel->track_count, 1) - !taylor->radicals;
+    taylor->check = ARENA_NEW(kernel->arena, double, 2 * system->state_count);
+    taylor->program = kernel_program(kernel, expansion->graph, outputs, NULL, true);
+    return taylor;
+}
+
+static const Taylor *expand(Motion *motion, int order)
+{
+    Kernel *kernel = motion->kernel;
+    if (!kernel->taylor[order]) {
+        kernel->taylor[order] = build(kernel, order);
+    }
+    const Taylor *taylor = kernel->taylor[order];
+    double *piece = motion_reserve(motion, MAX(taylor->room, 0));
+    program_run(taylor->program, motion->memory, piece);
+    motion->degree = taylor->degree;
+    motion->has_end = motion->deferred = false;
+    return taylor;
+}
+
+void taylor_expand(Motion *motion, int order)
+{
+    expand(motion, order);
+    motion->length = 0;
+}
+
+// A step length needs few digits, and these two take a tenth of the time of `pow`.
+static double rough_log2(double x)
+{
+    int64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (double)bits * 0x1p-52 - 1023;
+}
+
+static double rough_exp2(double x)
+{
+    int64_t bits = (int64_t)((CLAMP(x, -1000, 1000) + 1023) * 0x1p52);
+    double result;
+    memcpy(&result, &bits, sizeof result);
+    return result;
+}
+
+// The logarithm of the step over which `term` h^power is `allowed`.
+static double log_step(double allowed, double term, int power)
+{
+    return term == 0 ? INFINITY : (rough_log2(allowed) - rough_log2(term)) / power;
+}
+
+// A track that is still zero is measured against its first term that is not.
+static double log_step_from_zero(const double *c, int stride, int order, double tol)
+{
+    int first = 0;
+    while (first < order - 1 && c[first * stride] == 0) {
+        first++;
+    }
+    if (first == order - 1) {
+        return INFINITY;
+    }
+    double allowed = tol * fabs(c[first * stride]);
+    return fmin(log_step(allowed, fabs(c[order * stride]), order - first),
+                log_step(allowed, fabs(c[(order - 1) * stride]), order - 1 - first));
+}
+
+// NaN if the series is not made of numbers.
+static double choose_length(const Motion *motion, const Control *control)
+{
+    const Kernel *kernel = motion->kernel;
+    int order = motion->degree;
+    int count = kernel->track_count;
+    const double *top = motion_piece(motion) + (size_t)order * count;
+    double last = 0;
+    double before = 0;
+    double sum = 0;
+    double shortest = INFINITY;
+    for (int i = 0; i < count; i++) {
+        double inverse = control->scales[kernel->scales[i]].inverse;
+        last = MAX(fabs(top[i]) * inverse, last);
+        before = MAX(fabs(top[i - count]) * inverse, before);
+        sum += top[i] + top[i - count];
+        if (inverse == 0) {
+            shortest = fmin(shortest, log_step_from_zero(motion_piece(motion) + i, count, order,
+                                                         control->settings.tol));
+        }
+    }
+    double by_last = log_step(control->settings.tol, last, order);
+    double by_before = log_step(control->settings.tol, before, order - 1);
+    return rough_exp2(MIN(shortest, MIN(by_last, by_before))) + 0 * sum;
+}
+
+// The last terms may be small by accident, as those of t^20 are at 0. So a step that is much longer
+// than those before it must also agree with the equations at its end.
+static bool agrees_at(Motion *motion, Control *control, const Taylor *taylor, double h)
+{
+    Kernel *kernel = motion->kernel;
+    int states = kernel->system->state_count;
+    const double *piece = motion_piece(motion);
+    double *errors = taylor->check;
+    double *ends = taylor->check + states;
+    double start = motion->memory[TIME_VARIABLE];
+    motion->memory[TIME_VARIABLE] += h;
+    polynomials_evaluate(piece, kernel->track_count, motion->degree, h, kernel->tracks,
+                         motion->memory);
+    program_run(kernel_rates(kernel), motion->memory, errors);
+    control->statistics.evaluations++;
+    for (int i = 0; i < states; i++) {
+        double slope = polynomial_slope(piece + i, kernel->track_count, motion->degree, h);
+        errors[i] = (slope - errors[i]) * h / (4 * motion->degree);
+        ends[i] = motion->memory[kernel->tracks[i]];
+    }
+    motion->memory[TIME_VARIABLE] = start;
+    polynomials_evaluate(piece, kernel->track_count, 0, 0, kernel->tracks, motion->memory);
+    return motion_error(motion, control, errors, ends, h) <= 1;
+}
+
+bool taylor_step(Motion *motion, Control *control, double shortest, double longest)
+{
+    const Taylor *taylor = expand(motion, control->order);
+    int count = motion->kernel->track_count;
+    const double *piece = motion_piece(motion);
+    control->statistics.evaluations++;
+    motion_note_sizes(motion, control, piece, NULL, count);
+    if (taylor->exact) {
+        double sum = 0;
+        for (int i = 0; i < (motion->degree + 1) * count; i++) {
+            sum += 0 * piece[i];
+        }
+        motion->length = longest;
+        return sum == 0;
+    }
+    double h = choose_length(motion, control);
+    if (!(h > shortest)) {
+        return false;
+    }
+    motion->proposal = h = MIN(h, longest);
+    const double *radical = piece + (size_t)(motion->degree + 1) * count;
+    for (int i = 0; i < taylor->radicals; i++, radical += motion->degree) {
+        double dip = radical[0] > 0 ? polynomial_first_dip(radical, motion->degree - 1, h) : h;
+        h = MIN(h, dip);
+    }
+    while (h > 4 * motion->trusted && h > shortest && !agrees_at(motion, control, taylor, h)) {
+        h /= 2;
+        control->statistics.rejected_steps++;
+    }
+    motion->trusted = MAX(h, motion->trusted / 2);
+    motion->length = h;
+    return h > shortest || h == longest;
+}
