@@ -13,8 +13,7 @@ enum {
     MAX_SIGNAL_SPLITS = 1 << 20,  // of those, within one step of the solver
     MAX_SEARCH_SIZE = 200,        // unknowns of `minimize`
     MAX_SWEEP_RUNS = 2000000000,
-    MAX_JOBS = 1024,            // threads of a sweep
-    MAX_TABLE_CELLS = 50000000, // of a sweep's table in a script
+    MAX_JOBS = 1024, // threads of a sweep
 };
 
 // Values, and the building of a model.

@@ -182,9 +182,9 @@ static Value grid_of(Session *session, const GPtrArray *signals, const Arguments
         return FAILURE;
     }
     double every = settings_interval(&grid);
-    if ((grid.until - grid.start) / every * (signals->len + 1) > MAX_TABLE_CELLS) {
+    if ((grid.until - grid.start) / every * (signals->len + 1) > MAX_ELEMENTS) {
         return session_error(session, arguments->span, "a table in a script has at most %d cells",
-                             MAX_TABLE_CELLS);
+                             MAX_ELEMENTS);
     }
     g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
     for (double time = NAN; time != grid.until;) {

@@ -181,9 +181,9 @@ static Value call_sweep(Session *session, const Arguments *arguments)
     if (!sweep_plan(sweep)) {
         return FAILURE;
     }
-    if (sweep->size * (LENGTH(sweep->axes) + LENGTH(sweep->reports) + 1) > MAX_TABLE_CELLS) {
+    if (sweep->size * (LENGTH(sweep->axes) + LENGTH(sweep->reports) + 1) > MAX_ELEMENTS) {
         session_error(session, arguments->span, "a table in a script has at most %d cells",
-                      MAX_TABLE_CELLS);
+                      MAX_ELEMENTS);
         diagnostics_hint(lab->diagnostics, "`hyb sweep` streams any number of rows to a file");
         return FAILURE;
     }
