@@ -25,4 +25,6 @@ core_dependency = declare_dependency(
   dependencies: library_dependencies,
 )
 
+version_argument = '-DHYB_VERSION="@0@"'.format(meson.project_version())
+subdir('api')
 subdir('cli')

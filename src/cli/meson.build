@@ -17,8 +17,7 @@ hyb = executable(
     'sweep.c',
     'view.c',
   ),
-  c_args: '-DHYB_VERSION="@0@"'.format(meson.project_version()),
+  c_args: version_argument,
   dependencies: [core_dependency, dependency('readline')],
-  install: true,
   install: true,
 )
