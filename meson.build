@@ -26,4 +26,5 @@ library_dependencies = [dependency('glib-2.0'), cc.find_library('m')]
 subdir('grammar')
 subdir('stdlib')
 subdir('src')
+subdir('data')
 subdir('tests')

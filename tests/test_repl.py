@@ -34,14 +34,16 @@ class InFolder(unittest.TestCase):
 
 class Terminal(InFolder):
     def start(self, **env):
-        self.child = pexpect.spawn(HYB, cwd=self.folder, env=self.env | env, encoding="utf-8", timeout=60)
+        self.child = pexpect.spawn(HYB, cwd=self.folder, env=self.env | env, encoding="utf-8", timeout=20)
         self.child.delaybeforesend = None
         self.addCleanup(self.child.close, force=True)
-        self.child.expect_exact(READING)
+        self.answer()
 
     def answer(self):
         self.child.expect_exact(READING)
-        return self.child.before.replace("\r", "").strip()
+        printed = self.child.before
+        self.child.expect_exact("hyb> ")
+        return printed.replace("\r", "").strip()
 
     def enter(self, keys, last="\r"):
         """What is printed between these keys and the next prompt."""
@@ -95,7 +97,7 @@ class Terminal(InFolder):
         self.assertEqual(self.enter("r = simul\t(Dec\t(\t0), unt\t2)"), "")
         self.assertEqual(self.enter("last(r.lev\t) + last(r.tim\t)"), "3")
         self.assertEqual(self.enter("not fal\t"), "true")
-        self.assertEqual(self.enter('column("meas\t", "y")'), "[7]")
+        self.assertEqual(self.enter('column("meas\t, "y")'), "[7]")
         self.assertIn("Decay", self.enter(":va\t"))
 
     def test_ctrl_c_returns_to_the_prompt(self):
@@ -161,7 +163,7 @@ class Pipe(InFolder):
         builtins = self.hyb(":help").partition("Built in:")[2].split()
         self.assertLessEqual({"model", "not", "simulate", "reinit", "sin"}, {*keywords, *builtins})
         for name in [*keywords, *builtins, "tol", ":save"]:
-            self.assertRegex(self.hyb(f":help {name}"), rf"(?s)(?=.*{name})  .+\n\w")
+            self.assertRegex(self.hyb(f":help {name}"), rf"(?s)(?=.*{name})  .+\n\S")
         self.hyb(":help simulat", status=2)
         self.assertIn("`simulate`", self.errors)
 
