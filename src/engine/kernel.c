@@ -26,10 +26,7 @@ static void weigh(Kernel *kernel)
     g_autoptr(NodeMap) seen = node_map_new();
     g_autoptr(NodeMap) counted = node_map_new();
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(Expr));
-    for (int i = 0; i < kernel->track_count; i++) {
-        const GArray *exprs = i < system->state_count ? system->rates : system->track_exprs;
-        expr_collect_deep(system->graph, ITEMS(exprs, Expr)[i], seen, order);
-    }
+    system_collect_motion(system, seen, order);
     kernel->weight = kernel->track_count + 1;
     for (int i = 0; i < LENGTH(order); i++) {
         expr_walk(system->graph, ITEMS(order, Expr)[i], counted, count_operation, kernel);

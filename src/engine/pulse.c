@@ -60,10 +60,7 @@ static Pulses *find_pulses(Kernel *kernel)
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(Expr));
     g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(Expr));
     Survey survey = {kernel, terms, pulses->slots = arena_array(kernel->arena, sizeof(int))};
-    for (int i = 0; i < kernel->track_count; i++) {
-        const GArray *exprs = i < system->state_count ? system->rates : system->track_exprs;
-        expr_collect_deep(system->graph, ITEMS(exprs, Expr)[i], seen, order);
-    }
+    system_collect_motion(system, seen, order);
     for (int i = 0; i < LENGTH(order); i++) {
         expr_walk(system->graph, ITEMS(order, Expr)[i], kinds, classify, &survey);
     }

@@ -7,10 +7,10 @@
 #include <string.h>
 
 typedef struct Taylor {
-    Program *program; // the piece, then the series of the radicals
+    Program *program; // the piece, then the series of the margins
     int degree;
-    bool exact;    // the series ends before its order
-    int radicals;  // square roots and powers: their series must stay positive, as they do
+    bool exact; // the series ends before its order
+    int margins;
     int room;      // the degree of a piece that could hold all the outputs
     double *check; // [2 * states] scratch
 } Taylor;
@@ -25,19 +25,46 @@ int64_t taylor_cost(const Kernel *kernel, const Control *control)
     return control->order * (kernel->weight + control->order * kernel->tangled);
 }
 
-static void list_radicals(const System *system, GArray *radicals)
+// Far from zero, the argument of exp or tanh can change a great deal before the series shows it.
+// In one step it may come `stride` nearer to zero, or as near as `harmless`.
+static void add_approach(Expansion *expansion, Expr argument, double stride, double harmless,
+                         GArray *outputs)
 {
+    Graph *g = expansion->graph;
+    Expr start = expansion_term(expansion, argument, 0);
+    Expr room = expr_sub(g, expr_abs(g, start), expr_const(g, harmless));
+    Expr negative = expr_less(g, start, ZERO);
+    PUSH(outputs, Expr, expr_op(g, OP_MAX, room, expr_const(g, stride), NONE));
+    for (int k = 1; k < expansion->degree; k++) {
+        Expr term = expansion_term(expansion, argument, k);
+        PUSH(outputs, Expr, expr_select(g, negative, expr_neg(g, term), term));
+    }
+}
+
+// Appends series that must stay positive for the step to be right. That of a square root would
+// otherwise pass through zero, where the root itself turns back.
+static void add_margins(Expansion *expansion, GArray *outputs)
+{
+    const System *system = expansion->system;
     g_autoptr(NodeMap) seen = node_map_new();
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(Expr));
-    for (int i = 0; i < system->state_count; i++) {
-        expr_collect_deep(system->graph, ITEMS(system->rates, Expr)[i], seen, order);
-    }
+    system_collect_motion(system, seen, order);
     for (int i = 0; i < LENGTH(order); i++) {
-        Node node = graph_node(system->graph, ITEMS(order, Expr)[i]);
+        Expr expr = ITEMS(order, Expr)[i];
+        Node node = graph_node(system->graph, expr);
         Node exponent = graph_node(system->graph, node.op == OP_POW ? node.b : ZERO);
-        bool fractional = exponent.op == OP_CONST && exponent.number != floor(exponent.number);
-        if (node.op == OP_SQRT || node.op == OP_HYPOT || fractional) {
-            PUSH(radicals, Expr, ITEMS(order, Expr)[i]);
+        bool radical = node.op == OP_SQRT || node.op == OP_HYPOT ||
+                       (exponent.op == OP_CONST && exponent.number != floor(exponent.number));
+        bool growth = node.op == OP_EXP || node.op == OP_SINH || node.op == OP_COSH;
+        if (!(radical || growth || node.op == OP_TANH) ||
+            expansion_term(expansion, expr, 1) == ZERO) {
+            continue;
+        }
+        for (int k = 0; radical && k < expansion->degree; k++) {
+            PUSH(outputs, Expr, expansion_term(expansion, expr, k));
+        }
+        if (!radical) {
+            add_approach(expansion, node.a, growth ? 6 : 3, growth ? 60 : 15, outputs);
         }
     }
 }
@@ -59,17 +86,12 @@ static Taylor *build(Kernel *kernel, int order)
     }
     g_array_set_size(outputs, (taylor->degree + 1) * kernel->track_count);
 
-    g_autoptr(GArray) radicals = g_array_new(FALSE, FALSE, sizeof(Expr));
-    list_radicals(system, radicals);
-    for (int i = 0; !taylor->exact && i < LENGTH(radicals); i++) {
-        if (expansion_term(expansion, ITEMS(radicals, Expr)[i], 1) != ZERO) {
-            taylor->radicals++;
-            for (int k = 0; k < order; k++) {
-                PUSH(outputs, Expr, expansion_term(expansion, ITEMS(radicals, Expr)[i], k));
-            }
-        }
+    if (!taylor->exact) {
+        expansion->degree = order;
+        add_margins(expansion, outputs);
+        taylor->margins = (LENGTH(outputs) - (order + 1) * kernel->track_count) / order;
     }
-    taylor->room = LENGTH(outputs) / MAX(kernel->track_count, 1) - !taylor->radicals;
+    taylor->room = LENGTH(outputs) / MAX(kernel->track_count, 1) - !taylor->margins;
     taylor->check = ARENA_NEW(kernel->arena, double, 2 * system->state_count);
     taylor->program = kernel_program(kernel, expansion->graph, outputs, NULL, true);
     return taylor;
@@ -203,9 +225,9 @@ bool taylor_step(Motion *motion, Control *control, double shortest, double longe
         return false;
     }
     motion->proposal = h = MIN(h, longest);
-    const double *radical = piece + (size_t)(motion->degree + 1) * count;
-    for (int i = 0; i < taylor->radicals; i++, radical += motion->degree) {
-        double dip = radical[0] > 0 ? polynomial_first_dip(radical, motion->degree - 1, h) : h;
+    const double *margin = piece + (size_t)(motion->degree + 1) * count;
+    for (int i = 0; i < taylor->margins; i++, margin += motion->degree) {
+        double dip = margin[0] > 0 ? polynomial_first_dip(margin, motion->degree - 1, h) : h;
         h = MIN(h, dip);
     }
     while (h > 4 * motion->trusted && h > shortest && !agrees_at(motion, control, taylor, h)) {

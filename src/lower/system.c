@@ -74,3 +74,11 @@ int system_find(const System *system, SlotKey key)
 {
     return GPOINTER_TO_INT(g_hash_table_lookup(system->index, &key)) - 1;
 }
+
+void system_collect_motion(const System *system, NodeMap *seen, GArray *order)
+{
+    for (int i = 0; i < LENGTH(system->tracks); i++) {
+        const GArray *exprs = i < system->state_count ? system->rates : system->track_exprs;
+        expr_collect_deep(system->graph, ITEMS(exprs, Expr)[i], seen, order);
+    }
+}

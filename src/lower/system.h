@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
+#include "expr/walk.h"
 #include "flat/flat.h"
 
 // What a slot holds, in terms that outlast the system.
@@ -173,6 +174,9 @@ int system_add_slot(System *system, SlotKey key, VariableKind kind, const char *
 
 // The slot with that key, or NONE. The actors' own variables are in `slots` instead.
 int system_find(const System *system, SlotKey key);
+
+// Appends to `order` (Expr) all the nodes that the tracks move by, through blocks.
+void system_collect_motion(const System *system, NodeMap *seen, GArray *order);
 
 static inline int system_size(const System *system)
 {
