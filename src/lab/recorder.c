@@ -69,6 +69,19 @@ static void record_stretch(Recorder *recorder, double start, double end, CurveFu
     }
 }
 
+// A guess at the size of the terms in a definition: the root's largest value, and at least 1.
+static double scale_of(Machine *machine)
+{
+    const Readable *root = machine_readable(machine, ROOT_CLASS);
+    g_autofree double *values = g_new(double, root->count);
+    run_read(machine->run, root->probe, run_root(machine->run), values);
+    double scale = 1;
+    for (int i = 0; i < root->count; i++) {
+        scale = isfinite(values[i]) ? fmax(scale, fabs(values[i])) : scale;
+    }
+    return scale;
+}
+
 RunStatus tapes_record(Simulation *simulation, Tape *tapes, int count, double end,
                        const Observer *observer)
 {
@@ -83,6 +96,10 @@ RunStatus tapes_record(Simulation *simulation, Tape *tapes, int count, double en
     simulation->stretches = 0;
     int fits = 0;
     RunStatus status = run_until(run, simulation->settings.start);
+    double scale = status == RUN_GOING ? scale_of(simulation->machine) : 0;
+    for (int i = 0; i < count; i++) {
+        tapes[i].curve->scale = scale;
+    }
     while (status == RUN_GOING && run_time(run) < end) {
         double now = run_time(run);
         double horizon = fmin(run_horizon(run), end);

@@ -133,6 +133,17 @@ static double blend_advance(Blend *blend, double time)
     return next;
 }
 
+static double blend_scale(const Blend *blend)
+{
+    double scale = 0;
+    for (int i = 0; i < blend->arity; i++) {
+        const CurvePiece *piece = curve_piece(blend->curves[i], blend->pieces[i]);
+        scale = fmax(scale, fmax(fabs(piece->first), fabs(piece->last)));
+    }
+    bool rounds = blend->op < OP_SIGN || blend->op == OP_MOD || blend->op == OP_COUNT;
+    return rounds && isfinite(scale) ? scale : 0;
+}
+
 // Its curve over the signal's span, in pieces that also end at `breaks` (double; may be NULL).
 // NULL if it was interrupted.
 static Curve *blend_curve(Blend blend, const Signal *signal, const GArray *breaks)
@@ -148,6 +159,7 @@ static Curve *blend_curve(Blend blend, const Signal *signal, const GArray *break
                 break;
             }
         }
+        curve->scale = blend_scale(&blend);
         curve_extend(curve, time, next, blend_value, &blend);
         time = next;
         if (++stretches % STRETCHES_PER_POLL == 0 && !lab_poll(signal->simulation->lab)) {

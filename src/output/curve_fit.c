@@ -9,6 +9,7 @@
 enum { N = CHEBYSHEV_DEGREE, MAX_HALVINGS = 60 };
 
 static const double NEGLIGIBLE = 2e-14; // of the function's size
+static const double ROUNDING = 1e-13; // of the curve's scale
 
 typedef struct {
     Curve *curve;
@@ -118,15 +119,33 @@ static double expected_noise(const Fit *fit, const Samples *samples)
 
 // Third differences of very close values hold nothing but rounding error, however much cancellation
 // there is in the function (More and Wild, "Estimating computational noise", 2011).
-static double noise_near(Fit *fit, double time, double spacing)
+static double third_differences(Fit *fit, double time, double spacing, bool *stalls)
 {
     double v[8];
     double noise = 0;
+    *stalls = false;
     for (int i = 0; i < (int)G_N_ELEMENTS(v); i++) {
         v[i] = fit->function(fit->context, time + i * spacing);
+        *stalls |= i >= 1 && v[i] == v[i - 1];
         if (i >= 3) {
             noise = fmax(noise, fabs(v[i] - v[i - 3] - 3 * (v[i - 1] - v[i - 2])));
         }
+    }
+    return noise;
+}
+
+// A difference of large terms moves in stairs of one ulp of theirs, which close values do not
+// reveal. Wider ones do, and stairs that are too high for rounding are real.
+static double noise_near(Fit *fit, double time, double width)
+{
+    bool stalls = false;
+    double noise = third_differences(fit, time, 1e-8 * width, &stalls);
+    for (int i = 1; i <= 3 && stalls && fit->curve->scale > 0; i++) {
+        double stair = third_differences(fit, time, 1e-8 * width * pow(100, i), &stalls);
+        if (stair > ROUNDING * fit->curve->scale) {
+            break;
+        }
+        noise = fmax(noise, stair);
     }
     return noise;
 }
@@ -135,8 +154,8 @@ static double noise_near(Fit *fit, double time, double spacing)
 static double measured_noise(Fit *fit, const Samples *samples)
 {
     double width = samples->end - samples->start;
-    double noise = noise_near(fit, samples->start + 0.382 * width, 1e-8 * width);
-    return fmin(noise, noise_near(fit, samples->start + 0.707 * width, 1e-8 * width));
+    double noise = noise_near(fit, samples->start + 0.382 * width, width);
+    return noise > 0 ? fmin(noise, noise_near(fit, samples->start + 0.707 * width, width)) : 0;
 }
 
 static bool fit_whole(Fit *fit, Samples *samples)

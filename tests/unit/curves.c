@@ -14,6 +14,7 @@ static double call_real(void *function, double time)
 static Curve *fitted(Real *function, double start, double end)
 {
     Curve *curve = curve_new();
+    curve->scale = 1;
     curve_extend(curve, start, end, call_real, &function);
     g_assert_false(curve->unresolved);
     return curve;
@@ -62,10 +63,18 @@ static double rounding_noise(double t)
     return sin(t) * sin(t) + cos(t) * cos(t) - 1;
 }
 
+static double slow_drift(double t)
+{
+    return (1 + 1e-10 * sin(t) - 1) / 3;
+}
+
 static void test_rough_functions(void)
 {
     g_autoptr(Curve) noise = fitted(rounding_noise, 0, 10);
     g_assert_cmpint(LENGTH(noise->pieces), <, 100);
+    g_autoptr(Curve) drift = fitted(slow_drift, 0, 10);
+    g_assert_cmpint(LENGTH(drift->pieces), <, 100);
+    g_assert_cmpfloat_with_epsilon(curve_extremes(drift, 0, 10).max, 1e-10 / 3, 1e-15);
     g_autoptr(Curve) kink = fitted(fabs, -1, 2);
     g_assert_cmpfloat_with_epsilon(curve_integral(kink, -1, 2), 2.5, 1e-13);
     g_autoptr(Curve) root = fitted(sqrt, -1, 1);
