@@ -10,9 +10,12 @@ enum {
     LOOKUP_WORK = 100000,
     LOOKUP_RUNS = 400,
     POLL_WORK = 500000,
-    BUILD_WORK = 8000000,  // of all programs together, before any build starts
-    BUILD_RUNS = 3000,     // of the program that starts a build
-    LARGEST_BUILD = 60000, // instructions; cc takes about a second for ten thousand
+    BUILD_WORK = 8000000, // of all programs together, before any build starts
+    BUILD_RUNS = 3000,    // of the program that starts a build
+    // When the native tier is forced. The wait gathers programs into few builds.
+    FORCED_RUNS = 30,
+    FORCED_SIZE = 300,     // larger programs must run more, to earn their time in cc
+    LARGEST_BUILD = 40000, // instructions; cc takes about a second for five thousand
 };
 
 static const int64_t FOREVER = INT64_MAX;
@@ -88,9 +91,9 @@ void compiler_join(Compiler *compiler, Client *client, Code *code)
     client->link.data = client;
     g_queue_push_tail_link(&compiler->clients, &client->link);
     client->allowance = 0;
-    if (compiler->tier == TIER_AUTOMATIC) {
-        grant(client, LOOKUP_WORK + (int64_t)LOOKUP_RUNS * client->size);
-    }
+    grant(client, compiler->tier == TIER_NATIVE
+                      ? FORCED_RUNS * code->cost * (1 + client->size / FORCED_SIZE)
+                      : LOOKUP_WORK + (int64_t)LOOKUP_RUNS * client->size);
 }
 
 static void dismiss(Client *client)
@@ -167,7 +170,8 @@ static void free_text(void *text)
 // Whether a program should go into a build that another one has earned. Small ones cost little.
 static bool rides_along(const Client *client, const Client *leader)
 {
-    return client == leader || client->compiler->tier == TIER_NATIVE ||
+    return client == leader ||
+           (client->compiler->tier == TIER_NATIVE && client->size < FORCED_SIZE) ||
            runs(client) * (client->size + 20) >= (int64_t)LOOKUP_RUNS * client->size + 1000;
 }
 

@@ -7,7 +7,7 @@
 #include "expr/graph.h"
 
 // Turns the busy programs of one thread into machine code, in the background. For tests, the
-// environment variable HYB_TIER forces `bytecode`, or `native`: build at the first run, and wait.
+// environment variable HYB_TIER forces `bytecode`, or `native`: build after a few runs, and wait.
 typedef struct Compiler Compiler;
 
 Compiler *compiler_new(void);

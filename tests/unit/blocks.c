@@ -276,7 +276,9 @@ static void test_blocks_in_a_row(void)
         Program *program =
             program_new(native ? compiler : NULL, (ProgramSpec){g, outputs, 3, NULL, true});
         double *out = results[native];
-        program_run(program, (double[]){1, 27, 0}, out);
+        for (int i = 0; i < 50; i++) {
+            program_run(program, (double[]){1, 27, 0}, out);
+        }
         int block;
         g_assert_cmpint(program_outcome(program, &block), ==, BLOCK_SINGULAR);
         g_assert_cmpint(block, ==, third.block);

@@ -232,6 +232,15 @@ static void assert_runs_as_bytecode(Program *program, ProgramSpec spec, int time
     program_free(bytecode);
 }
 
+static void warm_up(Program *program, ProgramSpec spec, int times)
+{
+    g_autofree double *memory = memory_new(0, spec.count);
+    for (int i = 0; i < 10000 && !program_is_native(program); i++) {
+        program_repeat(program, memory, times);
+    }
+    g_assert_true(program_is_native(program));
+}
+
 static void test_native(void)
 {
     enum { COUNT = 12 };
@@ -243,13 +252,14 @@ static void test_native(void)
         programs[i] = program_new(compiler, spec_of(samples[i], i % 2));
     }
     for (int i = 0; i < COUNT; i++) {
+        warm_up(programs[i], spec_of(samples[i], i % 2), 1);
         assert_runs_as_bytecode(programs[i], spec_of(samples[i], i % 2), 1 + i % 3);
-        g_assert_true(program_is_native(programs[i]));
         program_free(programs[i]);
 
         // Repeated from its first run, it is built as a loop.
         if (i % 4 == 3) {
             Program *again = program_new(compiler, spec_of(samples[i], true));
+            warm_up(again, spec_of(samples[i], true), 2);
             assert_runs_as_bytecode(again, spec_of(samples[i], true), 3);
             assert_runs_as_bytecode(again, spec_of(samples[i], true), 1);
             program_free(again);
@@ -310,7 +320,7 @@ static void test_warm_cache(void)
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     g_assert_null(g_dir_read_name(folder)); // so short a run starts no build
 
-    g_assert_true(becomes_native("native", 2));
+    g_assert_true(becomes_native("native", 50));
     g_assert_true(becomes_native("", 20000));
     g_assert_false(becomes_native("bytecode", 20000));
 }
@@ -321,19 +331,19 @@ static void test_build_outlives_run(void)
     becomes_native("", 500000);
     g_autofree char *path = g_strdup(g_getenv("PATH"));
     g_setenv("PATH", "/nonexistent", TRUE);
-    g_assert_true(becomes_native("native", 2));
+    g_assert_true(becomes_native("native", 50));
     g_setenv("PATH", path, TRUE);
 }
 
 static void test_damaged_cache(void)
 {
     remove_cache();
-    g_assert_true(becomes_native("native", 2));
+    g_assert_true(becomes_native("native", 50));
     g_autoptr(GPtrArray) libraries = cached_libraries();
     g_assert_cmpuint(libraries->len, ==, 1);
     g_assert_cmpint(truncate(libraries->pdata[0], 2000), ==, 0);
     g_assert_false(becomes_native("", 20000));
-    g_assert_true(becomes_native("native", 2));
+    g_assert_true(becomes_native("native", 50));
 }
 
 static void test_no_compiler(void)
@@ -341,7 +351,7 @@ static void test_no_compiler(void)
     remove_cache();
     g_autofree char *path = g_strdup(g_getenv("PATH"));
     g_setenv("PATH", "/nonexistent", TRUE);
-    g_assert_false(becomes_native("native", 2));
+    g_assert_false(becomes_native("native", 50));
     g_setenv("PATH", path, TRUE);
 }
 
@@ -351,11 +361,11 @@ static void test_unusable_cache(void)
     g_autofree char *path = cache_path(NULL);
     g_assert_cmpint(g_mkdir_with_parents(path, 0700), ==, 0);
     g_assert_cmpint(g_chmod(path, 0777), ==, 0);
-    g_assert_false(becomes_native("native", 2));
+    g_assert_false(becomes_native("native", 50));
 
     g_assert_cmpint(g_rmdir(path), ==, 0);
     g_assert_true(g_file_set_contents(path, "", 0, NULL));
-    g_assert_false(becomes_native("native", 2));
+    g_assert_false(becomes_native("native", 50));
 }
 
 static void test_bounded_cache(void)
@@ -367,7 +377,7 @@ static void test_bounded_cache(void)
         g_autofree char *path = g_strdup_printf("%s/%d.so", folder, i);
         g_assert_true(g_file_set_contents_full(path, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     }
-    g_assert_true(becomes_native("native", 2));
+    g_assert_true(becomes_native("native", 50));
     g_autoptr(GPtrArray) libraries = cached_libraries();
     g_assert_cmpuint(libraries->len, <=, 1001);
 }
@@ -376,7 +386,7 @@ static void *run_in_thread(void *compiler)
 {
     Sample sample = sample_new(5, 20, 1, ALL_OPS);
     Program *program = program_new(compiler, spec_of(sample, true));
-    assert_runs_as_bytecode(program, spec_of(sample, true), 2);
+    assert_runs_as_bytecode(program, spec_of(sample, true), 50);
     g_assert_true(program_is_native(program));
     program_free(program);
     sample_free(sample);
