@@ -11,7 +11,24 @@ import time
 import urllib.parse
 from pathlib import Path
 
-from runner.command import BALL, PATIENCE_S, ROOT, CommandTest
+from runner.command import BALL, PATIENCE_S, ROOT, CommandTest, table
+
+WORLD = """model Shot(m, life)
+initially age = 0
+always
+  age' = 1
+  when age > life then terminate self end
+end
+model Main
+initially shots = [create Shot(100, 0.1), create Shot(200, 9)], launched = 0, alarms = 0, h = 0.1, h' = 0
+always
+  when sample(0, 0.5) then create Shot(random(), 2.7) in shots, reinit(launched, launched + 1) end
+  when time > 0.2 then reinit(alarms, alarms + 1) end
+  mass = sum(s.m for s in shots), height = sum(s.age for s in shots)
+  h'' = -9.81
+  when h < 0 then reinit(h', -0.5 * h') end
+end
+"""
 
 
 class ServerTest(CommandTest):
@@ -78,6 +95,16 @@ class Server(ServerTest):
         self.assertAlmostEqual(heights[-1][1], 10 - 9.81 / 8 - 9.81 / 2 - 1, 9)
         _, [heights] = self.curves(f"set.g=0&stage={stage}&at=0.5")
         self.assertAlmostEqual(heights[-1][1], 10 - 9.81 / 8 - 9.81 / 2, 9)
+
+    def test_going_on_with_the_same_values_changes_nothing(self):
+        self.write("world.hyb", WORLD)
+        self.serve("world.hyb", "--vars", "launched,alarms,mass,height,h", "--until", "2")
+        whole = table(self.hyb(*"run world.hyb --until 5.3 --rows last".split())[0])[0]
+        stage, _ = self.curves()
+        for at in 0.3, 2, 3.3:
+            stage, curves = self.curves(f"stage={stage}&at={at}")
+        for name, curve in zip(["launched", "alarms", "mass", "height", "h"], curves):
+            self.assertAlmostEqual(curve[-1][1], float(whole[name]), 6, name)
 
     def test_an_edit_of_an_import_is_a_new_version(self):
         self.serve(self.write("main.hyb", 'import "ball.hyb"\nmodel Main\ninitially b = create Ball()\nend\n'))

@@ -43,7 +43,7 @@ static void read_clocks(Run *run, Island *island)
         }
         double number = MAX(ceil((since - width) / seen[1]), 0);
         bool now = fabs(since - (number > 0 ? number * seen[1] : 0)) <= width;
-        if (now && memory[clock.next_tick] != number + 1) {
+        if (now && !run->resumed && memory[clock.next_tick] != number + 1) {
             memory[clock.tick] = 1;
             island->passing = true;
             island_touch(run, island);
@@ -93,6 +93,10 @@ static void note_due(Run *run, Island *island)
         }
         if (anew) {
             island->motion.memory[trigger->fired] = 0;
+        } else if (run->resumed &&
+                   snapshot_is_spent(run->resumed, run, island->actors[trigger->actor],
+                                     trigger->index)) {
+            island->motion.memory[trigger->fired] = 1;
         }
         if (island_is_due(island, i)) {
             PUSH(trigger->impact ? run->impacts : run->observers, Due,

@@ -18,6 +18,7 @@ library_sources += files(
   'queue.c',
   'regroup.c',
   'run.c',
+  'snapshot.c',
   'taylor.c',
   'values.c',
 )

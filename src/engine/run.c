@@ -139,6 +139,8 @@ RunStatus run_prepare(Run *run, const double *parameters, const Settings *settin
     run->fired[0] = run->fired[1] = (Span){0};
 
     run->root = instance_create(run, ROOT_CLASS, NULL, parameters, NULL);
+    run->founders = run->serials;
+    run->resumed = NULL;
     regroup(run);
     if (run->status == RUN_FAILED) {
         run->status = RUN_REFUSED;
@@ -199,6 +201,7 @@ RunStatus run_until(Run *run, double time)
     if (!run->started) {
         settle_involved(run);
         run->started = true;
+        run->resumed = NULL;
     }
     time = MIN(time, settings->until);
     run->target = time - settings->start;

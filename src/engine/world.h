@@ -7,6 +7,7 @@
 #include "engine/crossing.h"
 #include "engine/kernel.h"
 #include "engine/queue.h"
+#include "engine/snapshot.h"
 #include "lower/compose.h"
 
 #include <float.h>
@@ -260,6 +261,8 @@ struct Run {
     uint64_t epoch; // changes whenever a value may have
     uint64_t round; // of observers, while one is firing that has several; else 0
     uint64_t serials;
+    uint64_t founders;       // the serials of the objects that the model starts with are below it
+    const Snapshot *resumed; // what it goes on from, until it has started; or NULL
     uint64_t marks;
     uint64_t random;
     int64_t work; // since the last poll

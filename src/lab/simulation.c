@@ -43,7 +43,7 @@ static void simulation_destroy(void *data)
     g_clear_pointer(&simulation->events, g_array_unref);
     g_clear_pointer(&simulation->tables, g_hash_table_unref);
     g_clear_pointer(&simulation->curves, g_hash_table_unref);
-    g_clear_pointer(&simulation->carried, g_hash_table_unref);
+    g_clear_pointer(&simulation->origin, snapshot_free);
     g_free(simulation->failure);
     g_free(simulation->stop_reason);
     value_release(simulation->model);

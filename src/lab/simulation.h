@@ -4,6 +4,7 @@
 // Whatever else is asked of it is recorded by running it again.
 #pragma once
 
+#include "engine/snapshot.h"
 #include "lab/lab.h"
 #include "lab/machine.h"
 #include "output/curve.h"
@@ -50,8 +51,8 @@ typedef struct {
     // Borrowed, or NULL. The first run records these variables (int) of the root, and those that
     // have to be recorded later are added: the next simulation of a sweep will need them too.
     GArray *asked;
-    bool history_read;   // its events or members have been asked for, whose number is not fixed
-    GHashTable *carried; // the states that it begins with, if it goes on from another; or NULL
+    bool history_read; // its events or members have been asked for, whose number is not fixed
+    Snapshot *origin;  // the state that it begins with, if it goes on from another run; or NULL
     int replays;
     int64_t stretches; // smooth ones, as the latest replay found
 } Simulation;
