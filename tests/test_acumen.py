@@ -92,9 +92,9 @@ class Mistakes(Files):
     def test_during_the_run(self):
         part = "model Part(other) = initially x = 0 always x = other.t\n"
         self.expect(FAILED, [
-            (later("x = 0", "x + = 1, x + = 1"), r"m.acm:3:.*`x` has two active assignments, at t = 1\n(.|\n)*other"),
-            (later("x = 0", "x = 1, x = 2"), r"two active equations, at t = 1\n"),
-            (later("a = 0, b = 0", "a = b, b = a + 1"), r"cycle: `a` needs `b` needs `a`, at t = 1\n"),
+            (later("x = 0", "x + = 1, x + = 1"), r"m.acm:3:.*at t = 1, `x` has two active assignments(.|\n)*other"),
+            (later("x = 0", "x = 1, x = 2"), r"at t = 1, `x` has two active equations"),
+            (later("a = 0, b = 0", "a = b, b = a + 1"), r"cycle: `a` needs `b` needs `a`"),
             (later("a = 0", "a = a"), r"cycle"),
             (later("v = (0, 0)", "v + = (1, 2, 3)"), r"a vector of 2, and cannot become a vector of 3"),
             (later("v = (0, 0), x = 0", "x = v(round(t) + 1)"), r"outside a vector of 2"),

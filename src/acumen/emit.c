@@ -306,12 +306,11 @@ static Expr add_sleep(Emitter *emitter)
     return expr_less(g, steps, expr_const(g, 2));
 }
 
-static void add_clause(Emitter *emitter, ClauseKind kind, const char *label, Expr condition,
-                       GArray *actions)
+static void add_clause(Emitter *emitter, ClauseKind kind, Expr condition, GArray *actions)
 {
     Class *root = flat_class(emitter->flat, ROOT_CLASS);
     if (condition != ZERO) {
-        PUSH(root->clauses, Clause, kind, root->span, label, "", ONE, condition,
+        PUSH(root->clauses, Clause, kind, root->span, NULL, "", ONE, condition,
              {ITEMS(actions, Action), LENGTH(actions)});
     }
 }
@@ -344,7 +343,8 @@ void emit_flat(Translation *t, Flat *flat)
     Class *root = flat_class(flat, ROOT_CLASS);
     root->name = t->world->library->main->tree->text;
     root->span = t->world->library->main->tree->span;
-    flat->exact_order = flat->settings.sampled = true;
+    flat->stepwise = flat->settings.sampled = true;
+    flat->grows = t->restructures != ZERO || t->outdated != ZERO;
     flat->scale_count = 1;
 
     g_autoptr(NodeMap) done = node_map_new();
@@ -372,14 +372,10 @@ void emit_flat(Translation *t, Flat *flat)
     Expr awake = add_sleep(&emitter);
     add_updates(&emitter);
 
-    // The clock falls behind during a step, and catches up when the step's values are stored.
-    Graph *g = flat->graph;
-    Expr stored =
-        expr_equal(g, expr_var(g, state_of(&emitter, emitter.clock)), expr_var(g, TIME_VARIABLE));
     GArray *look = arena_array(flat->arena, sizeof(Action));
     PUSH(look, Action, ACTION_RESHAPE, root->span, .condition = ONE);
-    add_clause(&emitter, CLAUSE_ROUND, "end of step", expr_not(g, stored), emitter.step);
-    add_clause(&emitter, CLAUSE_ROUND, "discrete round", expr_and(g, stored, awake), emitter.round);
-    add_clause(&emitter, CLAUSE_ASSERT, "remark", remarkable, look);
+    add_clause(&emitter, CLAUSE_STEP, ONE, emitter.step);
+    add_clause(&emitter, CLAUSE_ROUND, awake, emitter.round);
+    add_clause(&emitter, CLAUSE_SETTLED, remarkable, look);
     add_verdicts(t->world, flat);
 }

@@ -28,11 +28,12 @@ static bool fail(const Instant *instant, Span span, const char *message)
     double time = world->entities->len > SIMULATOR_ENTITY && instant->born
                       ? world_setting(world, SIMULATOR_TIME)
                       : 0;
-    g_autoptr(GString) text = g_string_new(message);
+    g_autoptr(GString) text = g_string_new(NULL);
     if (time != 0) {
-        number_append(g_string_append(text, ", at t = "), time, ".9g");
+        number_append(g_string_append(text, "at t = "), time, ".10g");
+        g_string_append(text, ", ");
     }
-    diagnostics_error(instant->diagnostics, span, "%s", text->str);
+    diagnostics_error(instant->diagnostics, span, "%s%s", text->str, message);
     return false;
 }
 

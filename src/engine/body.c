@@ -133,7 +133,7 @@ static bool reinit(Run *run, const Effect *effect, double *jumps, const Body *bo
     int variable = flat_variable(run->flat, action->variable)->origin;
     double value = run->numbers.items[effect->values];
     bool continuous = run->plan->variables[variable].access == ACCESS_TRACKED;
-    if ((isnan(value) || (continuous && isinf(value))) && !run->flat->exact_order) {
+    if ((isnan(value) || (continuous && isinf(value))) && !run->flat->stepwise) {
         run_fail(run, action->span, "this would make %s %s",
                  flat_variable(run->flat, variable)->name,
                  isnan(value) ? "not a number" : "infinite");

@@ -135,6 +135,9 @@ static void describe_equations(Describer *describer)
 
 static void describe_events(Describer *describer)
 {
+    static const char *const openings[CLAUSE_KIND_COUNT] = {
+        "  when ", "  fail if ", "  after a step, if ", "  in each round, if ",
+        "  once settled, if "};
     const System *system = island_system(describer->island);
     const char *heading = "guards\n";
     for (int i = 0; i < LENGTH(system->guards); i++) {
@@ -151,10 +154,7 @@ static void describe_events(Describer *describer)
         const Trigger *trigger = system_trigger(system, i);
         if (trigger->clause) {
             g_string_append(describer->out, heading);
-            spell(describer,
-                  trigger->clause->kind == CLAUSE_ASSERT ? "  fail if "
-                  : trigger->impact                      ? "  impact when "
-                                                         : "  when ",
+            spell(describer, trigger->impact ? "  impact when " : openings[trigger->clause->kind],
                   trigger->truth);
             end_line(describer, trigger->clause->span);
             heading = "";

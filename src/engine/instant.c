@@ -328,10 +328,8 @@ static void settle(Run *run)
     int64_t most = MAX_ROUNDS + 100 * (int64_t)(run->involved->len + run->unplaced->len);
     for (int64_t round = 0; run_going(run); round++) {
         judge_all(run);
-        bool fired =
-            run_going(run) && ((run->observers->len && fire_observers(run)) ||
-                               (run->impacts->len && fire_first_impact(run)) ||
-                               (run->flat->exact_order && fire_together(run, CLAUSE_ROUND)));
+        bool fired = run_going(run) && ((run->observers->len && fire_observers(run)) ||
+                                        (run->impacts->len && fire_first_impact(run)));
         if (!fired) {
             return;
         }
@@ -429,7 +427,7 @@ static void check(Run *run, Island *island)
         island_check_constraints(run, island);
     }
     if (run_going(run) && !island_fail_domain(run, island) && (island->fresh || run->ending) &&
-        !system->watches && !run->flat->exact_order) {
+        !system->watches && !run->flat->stepwise) {
         island_fail_values(run, island);
     }
 }
@@ -447,8 +445,14 @@ static void let_go(Run *run, Island *island)
 void instant_run(Run *run)
 {
     const Observer *observer = &run->observer;
+    if (run->flat->stepwise) {
+        rounds_begin(run);
+    }
     if (run->started && observer->before) {
         observer->before(observer->context);
+    }
+    if (run->flat->stepwise) {
+        rounds_settle(run);
     }
     do {
         settle(run);
@@ -468,6 +472,7 @@ void instant_run(Run *run)
     }
     instances_bury(run);
     if (run->stopping || run->ending) {
+        rounds_report(run, run->flat->closing);
         run->status = RUN_ENDED;
         return;
     }

@@ -115,7 +115,9 @@ void island_arrive(Run *run, Island *island, bool at_alarm)
     Moment there = moment_after(island->origin, at);
     bool whole = is_fixed(run) && !system->watches && at >= motion->length;
     double grid = (double)(island->step + 1) * run->control.settings.step;
-    if (whole && there.high >= grid - run_width(run, grid)) {
+    if (run->flat->stepwise) {
+        there.low = 0;
+    } else if (whole && there.high >= grid - run_width(run, grid)) {
         there = (Moment){grid, 0};
     }
     if (whole && !motion->has_end) {
@@ -129,7 +131,7 @@ void island_arrive(Run *run, Island *island, bool at_alarm)
     if (system->invariants->len) {
         island_project(island);
     }
-    if (is_fixed(run) && !is_finite(island) && !run->flat->exact_order) {
+    if (is_fixed(run) && !is_finite(island) && !run->flat->stepwise) {
         island_fail_motion(run, island);
         diagnostics_hint(run->diagnostics,
                          "the fixed step may be too long; without --step, the error is controlled");
@@ -255,8 +257,8 @@ static void take_fixed_step(Run *run, Island *island, double longest)
     double width = run_width(run, island->origin.high + step);
     island->step = step_number(run, island);
     double into = moment_since(island->origin, (Moment){(double)island->step * step, 0});
-    double length = into <= width ? step : step - into;
-    if (motion->steps >= motion->next_trial && !run->warned && !run->flat->exact_order) {
+    double length = into <= width || run->flat->stepwise ? step : step - into;
+    if (motion->steps >= motion->next_trial && !run->warned && !run->flat->stepwise) {
         motion->next_trial = 2 * motion->steps + 4;
         run->warned = motion->steps > 0 && fixed_is_too_long(motion, &run->control);
         if (run->warned) {
@@ -321,7 +323,8 @@ void island_restart(Run *run, Island *island)
     Motion *motion = &island->motion;
     const System *system = island_system(island);
     bool sampled = run->control.settings.sampled;
-    double due = run->span;
+    double due =
+        run->flat->stepwise ? island->origin.high + 2 * run->control.settings.step : run->span;
     for (int i = 0; i < LENGTH(system->clocks); i++) {
         double tick = island_next_tick(run, island, i);
         due = MIN(due, tick);

@@ -57,7 +57,7 @@ Kernel *kernel_new(System *system, const Flat *flat, Compiler *compiler, bool sa
         .compiler = compiler,
         .arena = arena,
         .sampled = sampled,
-        .exact_order = flat->exact_order,
+        .exact_order = flat->stepwise,
         .size = system_size(system),
         .track_count = LENGTH(system->tracks),
         .tracks = ITEMS(system->tracks, int),

@@ -17,6 +17,7 @@ library_sources += files(
   'pulse.c',
   'queue.c',
   'regroup.c',
+  'rounds.c',
   'run.c',
   'snapshot.c',
   'taylor.c',

@@ -21,6 +21,8 @@ static void run_open(Run *run, const Flat *flat)
     *run = (Run){
         .flat = flat,
         .plan = plan_new(flat),
+        .first = run->first ? run->first : flat,
+        .shapes = run->shapes + 1,
         .compiler = run->compiler,
         .arena = arena,
         .classes = ARENA_NEW(arena, ClassState, flat->classes->len),
@@ -60,6 +62,9 @@ static void run_close(Run *run)
     g_free(run->numbers.items);
     arena_free(run->arena);
     plan_free(run->plan);
+    if (run->flat != run->first) {
+        flat_free((Flat *)run->flat);
+    }
 }
 
 Run *run_new(const Flat *flat)
@@ -114,12 +119,17 @@ void run_report(Run *run, Event event, double delay)
 RunStatus run_prepare(Run *run, const double *parameters, const Settings *settings,
                       const Observer *observer, Diagnostics *diagnostics)
 {
+    if (run->flat != run->first) {
+        run_close(run);
+        run_open(run, run->first);
+    }
     instances_clear(run);
     Control *control = &run->control;
     if (settings->tol != control->settings.tol) {
         control->order = taylor_order(settings->tol);
     }
     control->settings = *settings;
+    control->settings.sampled |= run->flat->stepwise;
     control->statistics = (RunStatistics){0};
     memset(control->scales, 0, (run->flat->scale_count + 1) * sizeof(Scale));
     for (int i = 0; i < LENGTH(run->peaks); i++) {
@@ -148,8 +158,40 @@ RunStatus run_prepare(Run *run, const double *parameters, const Settings *settin
     return run->status;
 }
 
+// A setting follows the model's, unless the caller had chosen another.
+static void follow_settings(Settings *settings, const Settings *old, const Settings *new)
+{
+    settings->until = settings->until == old->until ? new->until : settings->until;
+    settings->step = settings->step == old->step ? new->step : settings->step;
+    settings->method = settings->method == old->method ? new->method : settings->method;
+}
+
+void run_go_on_with(Run *run, Flat *successor)
+{
+    Run old = *run;
+    follow_settings(&old.control.settings, &old.flat->settings, &successor->settings);
+    run_close(run);
+    run_open(run, successor);
+    run->control.settings = old.control.settings;
+    run->control.statistics = old.control.statistics;
+    run->control.order = old.control.order;
+    run->observer = old.observer;
+    run->diagnostics = old.diagnostics;
+    run->status = old.status;
+    run->started = old.started;
+    run->span = old.control.settings.until - old.control.settings.start;
+    run->target = old.target;
+    run->time = old.time;
+    run->now = run->view = old.now;
+    run->view_stamp = run->epoch = 1;
+    run->work = old.work;
+    run->root = instance_create(run, ROOT_CLASS, NULL, NULL, NULL);
+    regroup(run);
+}
+
 static void set_now(Run *run, Moment now)
 {
+    now.low = run->flat->stepwise ? 0 : now.low;
     if (moment_since(now, run->now) > 0) {
         run->now = now;
     }
@@ -187,7 +229,8 @@ static void ring(Run *run, Alarm *alarm)
 static void settle_involved(Run *run)
 {
     while (run_going(run) && (run->involved->len || run->unplaced->len)) {
-        run->ending = run->now.high >= run->span - run_width(run, run->span);
+        run->ending =
+            !run->flat->stepwise && run->now.high >= run->span - run_width(run, run->span);
         if (run->ending) {
             run->time = run->control.settings.until;
         }
@@ -203,11 +246,14 @@ RunStatus run_until(Run *run, double time)
         run->started = true;
         run->resumed = NULL;
     }
-    time = MIN(time, settings->until);
+    // The end of a stepwise model may move, and its last step may pass it.
+    bool stepwise = run->flat->stepwise;
+    time = stepwise ? time : MIN(time, settings->until);
     run->target = time - settings->start;
-    double width = run_width(run, run->target);
-    for (Alarm *alarm; run_going(run) && (alarm = queue_first(&run->queue)) &&
-                       alarm->time <= run->target + width;) {
+    double width = isinf(time) ? 0 : run_width(run, run->target);
+    for (Alarm *alarm;
+         run_going(run) && (alarm = queue_first(&run->queue)) &&
+         (alarm->time <= run->target + width || (stepwise && time >= settings->until));) {
         ring(run, alarm);
         settle_involved(run);
     }
@@ -227,6 +273,9 @@ double run_horizon(Run *run)
 {
     const Alarm *alarm = queue_first(&run->queue);
     const Settings *settings = &run->control.settings;
+    if (run->flat->stepwise && run_going(run) && alarm) {
+        return settings->start + alarm->time;
+    }
     return !run_going(run) ? run->time
            : alarm         ? MIN(settings->start + alarm->time, settings->until)
                            : settings->until;
@@ -257,6 +306,16 @@ RunStatus run_set(Run *run, Instance *instance, int variable, double value)
 Instance *run_root(const Run *run)
 {
     return run->root;
+}
+
+const Flat *run_flat(const Run *run)
+{
+    return run->flat;
+}
+
+int64_t run_shape(const Run *run)
+{
+    return run->shapes;
 }
 
 RunStatistics run_statistics(const Run *run)

@@ -88,6 +88,12 @@ void run_look_at(Run *run, double time);
 
 Instance *run_root(const Run *run);
 
+// The model that the run has now: the one that it was made for, or a successor (flat/flat.h).
+// When the number that `run_shape` gives changes, so has this, and all probes and instances are
+// gone.
+const Flat *run_flat(const Run *run);
+int64_t run_shape(const Run *run);
+
 // The value of one of the own variables of the instance's class.
 double run_value(Run *run, Instance *instance, int variable);
 

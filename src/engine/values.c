@@ -246,8 +246,7 @@ double run_value(Run *run, Instance *instance, int variable)
         return island->motion.memory[slot];
     }
     island_solve(run, island);
-    if (isnan(island->values[slot]) && run->started && !island->involved &&
-        !run->flat->exact_order) {
+    if (isnan(island->values[slot]) && run->started && !island->involved && !run->flat->stepwise) {
         island_fail_values(run, island);
     }
     return island->values[slot];

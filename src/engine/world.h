@@ -234,6 +234,9 @@ typedef struct {
 
 struct Run {
     const Flat *flat;
+    const Flat *first; // the caller's; any other is a successor, and the run's own
+    int64_t shapes;    // how often `flat` has been replaced
+    struct Batch *batches[CLAUSE_KIND_COUNT];
     Plan *plan;
     Compiler *compiler;
     Arena *arena;
@@ -373,6 +376,18 @@ void run_work(Run *run, int64_t amount);
 
 // Tells the observer of an event at the present time, or at `delay` after it.
 void run_report(Run *run, Event event, double delay);
+
+// Takes over a successor, and goes on with it at the present instant, in which its root is
+// involved.
+void run_go_on_with(Run *run, Flat *successor);
+
+// rounds.c
+
+// The two parts of a stepwise model's instant: before and after the observer's `before`.
+void rounds_begin(Run *run);
+void rounds_settle(Run *run);
+
+void rounds_report(Run *run, const GArray *notices);
 
 // failure.c
 

@@ -139,9 +139,13 @@ typedef struct {
 typedef enum {
     CLAUSE_WHEN,   // fires when `active and condition` turns true
     CLAUSE_ASSERT, // fires if `active and condition` holds once an instant has settled
-    // At the start and at the end of each fixed step, all of these whose condition holds fire
-    // together, again and again until a round changes nothing.
-    CLAUSE_ROUND,
+    // Those of a stepwise model, whose instants are the start and the ends of steps. All of one
+    // kind whose conditions hold fire together. They reinit different states, print, or reshape
+    // first.
+    CLAUSE_STEP,    // once, as an instant begins
+    CLAUSE_ROUND,   // then, again and again until a round changes nothing
+    CLAUSE_SETTLED, // and then once
+    CLAUSE_KIND_COUNT
 } ClauseKind;
 
 typedef struct {
@@ -204,9 +208,13 @@ struct Flat {
     GHashTable *text_indices; // int, by text
     int scale_count;
     Settings settings; // the defaults, under the model's `settings`
-    bool exact_order;  // fixed steps round every product, as the equations are written
 
-    // A model of the root class alone may hold only for a while. At an ACTION_RESHAPE, `successor`
+    // A stepwise model has the root class alone, and takes fixed steps as a hand-written loop
+    // would: no product is fused, time is a running sum, the last step is whole, and no value is a
+    // failure.
+    bool stepwise;
+    bool grows; // a successor may have other columns
+    // It may hold only for a while. At an ACTION_RESHAPE, `successor`
     // gets the values of its variables, and makes the model that takes over at the same instant.
     // That is NULL on an error, and else to be freed before the first of the line.
     Flat *(*successor)(const Flat *flat, const double *values, Diagnostics *diagnostics);

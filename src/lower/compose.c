@@ -215,7 +215,7 @@ static void add_actor(Composer *composer, int actor, Expr *totals)
     System *system = composer->system;
     const Class *class = class_of(composer, actor);
     Rewriter rewriter =
-        composer_rewriter(&(Reader){composer, actor, composer->plan->flat->exact_order});
+        composer_rewriter(&(Reader){composer, actor, composer->plan->flat->stepwise});
     for (int i = 0; i < LENGTH(class->equations); i++) {
         const Equation *equation = &ITEMS(class->equations, Equation)[i];
         if (!plan_skips(composer->plan, equation)) {

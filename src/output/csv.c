@@ -75,10 +75,11 @@ void csv_append_numbers(GString *out, const double *values, int count)
 
 void csv_append_value(GString *out, const Flat *flat, ScalarType type, double value)
 {
-    if (type != TYPE_TEXT) {
+    const char *text = flat_text_of(flat, type, value);
+    if (text) {
+        csv_append_text(out, text);
+    } else if (type != TYPE_TEXT) {
         csv_append_number(out, value);
-    } else if (value >= 0 && value < flat->texts->len) {
-        csv_append_text(out, g_ptr_array_index(flat->texts, (int)value));
     }
 }
 

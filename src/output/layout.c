@@ -35,6 +35,13 @@ struct Layout {
     size_t width;
     GArray *chosen; // int: scratch
     GString *name;  // scratch
+
+    // A model that has successors has no groups: a column is whatever variable has its name.
+    bool grows;
+    GHashTable *columns; // from 1, by name
+    int64_t shape;       // of the run, for which the next two hold; 0 for any other model
+    Selection *present;
+    GArray *places; // int: by column, its place in that selection from 1, or 0
 };
 
 static const char *const EVERYTHING[] = {"*", NULL};
@@ -44,6 +51,7 @@ Layout *layout_new(Run *run, const Flat *flat, const char *const *patterns)
     Layout *layout = g_new0(Layout, 1);
     layout->run = run;
     layout->flat = flat;
+    layout->grows = flat->grows;
     layout->patterns = patterns ? patterns : EVERYTHING;
     layout->pattern_count = (int)g_strv_length((char **)layout->patterns);
     layout->used = g_new0(bool, layout->pattern_count);
@@ -53,6 +61,8 @@ Layout *layout_new(Run *run, const Flat *flat, const char *const *patterns)
     layout->groups_of = g_hash_table_new(NULL, NULL);
     layout->chosen = g_array_new(false, false, sizeof(int));
     layout->name = g_string_new(NULL);
+    layout->columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    layout->places = g_array_new(false, true, sizeof(int));
     return layout;
 }
 
@@ -66,6 +76,8 @@ void layout_free(Layout *layout)
     g_hash_table_unref(layout->selections);
     g_hash_table_unref(layout->groups_of);
     g_array_unref(layout->chosen);
+    g_hash_table_unref(layout->columns);
+    g_array_unref(layout->places);
     g_string_free(layout->name, true);
     g_free(layout);
 }
@@ -92,6 +104,9 @@ static bool creates_later(const Class *class)
 
 bool layout_can_grow(const Layout *layout)
 {
+    if (layout->flat->stepwise) {
+        return layout->grows;
+    }
     bool creates = false;
     for (int i = 0; i < LENGTH(layout->flat->classes); i++) {
         creates |= creates_later(flat_class(layout->flat, i));
@@ -118,7 +133,7 @@ static Selection *selection_of_chosen(Layout *layout)
     selection->probe = columns_probe(layout->run, layout->flat, selection->variables, count);
     for (int i = 0; i < count; i++) {
         ScalarType type = flat_variable(layout->flat, selection->variables[i])->type;
-        selection->has_text |= type == TYPE_TEXT;
+        selection->has_text |= type == TYPE_TEXT || type == TYPE_MIXED;
     }
     g_hash_table_insert(layout->selections, g_steal_pointer(&key), selection);
     return selection;
@@ -204,9 +219,44 @@ void layout_died(Layout *layout, Instance *member)
     }
 }
 
+static void place_column(Layout *layout, int variable, const char *name)
+{
+    int column = GPOINTER_TO_INT(g_hash_table_lookup(layout->columns, name));
+    if (column == 0) {
+        column = (int)++layout->width;
+        g_hash_table_insert(layout->columns, g_strdup(name), GINT_TO_POINTER(column));
+        csv_append_text(g_string_append_c(sink_buffer(layout->header), ','), name);
+        g_array_set_size(layout->places, column);
+    }
+    ITEMS(layout->places, int)[column - 1] = APPEND(layout->chosen, int, variable) + 1;
+}
+
+// Finds the columns among the variables of the model that the run has now, and adds any new ones.
+static void follow_shape(Layout *layout)
+{
+    layout->shape = run_shape(layout->run);
+    layout->flat = run_flat(layout->run);
+    g_hash_table_remove_all(layout->selections);
+    g_array_set_size(g_array_set_size(layout->places, 0), layout->width);
+    g_array_set_size(layout->chosen, 0);
+    for (int pattern = 0; pattern < layout->pattern_count; pattern++) {
+        for (int i = 0; i < LENGTH(layout->flat->variables); i++) {
+            const Variable *variable = flat_variable(layout->flat, i);
+            if (variable->column && claims(layout, pattern, variable->name)) {
+                place_column(layout, i, variable->name);
+            }
+        }
+    }
+    layout->present = LENGTH(layout->chosen) > 0 ? selection_of_chosen(layout) : NULL;
+}
+
 void layout_start(Layout *layout, Sink *header)
 {
     layout->header = header;
+    if (layout->flat->stepwise) {
+        follow_shape(layout);
+        return;
+    }
     Instance *root = run_root(layout->run);
     for (int pattern = 0; pattern < layout->pattern_count; pattern++) {
         choose(layout, root, pattern);
@@ -228,11 +278,11 @@ void layout_start(Layout *layout, Sink *header)
 
 const char *layout_unused_pattern(const Layout *layout, bool at_end)
 {
-    bool patient = !at_end && layout_can_grow(layout);
+    bool patient = !at_end && layout_can_grow(layout); // at the end, `flat` may be gone
     for (int i = 0; layout->patterns != EVERYTHING && i < layout->pattern_count; i++) {
         const char *pattern = layout->patterns[i];
         if (!layout->used[i] && !g_str_equal(pattern, "time") &&
-            !(patient && pattern_reaches_members(pattern, layout->flat))) {
+            !(patient && (layout->grows || pattern_reaches_members(pattern, layout->flat)))) {
             return pattern;
         }
     }
@@ -258,8 +308,31 @@ static void append_group(Layout *layout, const Group *group, GString *out)
     }
 }
 
+static void append_by_name(Layout *layout, GString *out)
+{
+    if (layout->shape != run_shape(layout->run)) {
+        follow_shape(layout);
+    }
+    Selection *selection = layout->present;
+    if (selection) {
+        run_read(layout->run, selection->probe, run_root(layout->run), selection->values);
+    }
+    for (int i = 0; i < LENGTH(layout->places); i++) {
+        int place = ITEMS(layout->places, int)[i] - 1;
+        g_string_append_c(out, ',');
+        if (place != NONE) {
+            ScalarType type = flat_variable(layout->flat, selection->variables[place])->type;
+            csv_append_value(out, layout->flat, type, selection->values[place]);
+        }
+    }
+}
+
 void layout_append_cells(Layout *layout, GString *out)
 {
+    if (layout->shape != 0) {
+        append_by_name(layout, out);
+        return;
+    }
     size_t column = 0;
     for (const GList *link = layout->groups.head; link; link = link->next) {
         const Group *group = link->data;

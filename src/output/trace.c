@@ -125,7 +125,9 @@ static void write_row(Trace *trace, double time)
 static double instant_time(const Trace *trace)
 {
     double time = fmax(run_time(trace->run), trace->latest);
-    return same_instant(time, trace->spec->settings->until) ? trace->spec->settings->until : time;
+    return !trace->spec->flat->stepwise && same_instant(time, trace->spec->settings->until)
+               ? trace->spec->settings->until
+               : time;
 }
 
 static void on_before(void *context)
@@ -172,6 +174,33 @@ static RunStatus write_rows(Trace *trace)
             return RUN_INTERRUPTED;
         }
     }
+}
+
+// A stepwise model has values only where its steps end. `every` thins those rows to the first at or
+// after each time of the grid.
+static RunStatus write_steps(Trace *trace)
+{
+    const Settings *settings = trace->spec->settings;
+    double due = settings->start;
+    RunStatus status = run_until(trace->run, settings->rows == ROWS_LAST ? INFINITY : due);
+    while (status == RUN_GOING) {
+        double time = run_time(trace->run);
+        double reached = time + 1e-6 * settings->step;
+        if (reached >= due) {
+            write_row(trace, time);
+            due = settings->every > 0
+                      ? reached + settings->every - fmod(reached - settings->start, settings->every)
+                      : due;
+        }
+        if (trace->stopped || (trace->cells > CELLS_PER_POLL && !on_poll(trace))) {
+            return RUN_INTERRUPTED;
+        }
+        status = run_until(trace->run, run_horizon(trace->run));
+    }
+    if (status == RUN_ENDED) {
+        write_row(trace, run_time(trace->run));
+    }
+    return status;
 }
 
 static RunStatus write_header(Trace *trace, Diagnostics *diagnostics)
@@ -225,7 +254,7 @@ static RunStatus simulate(Trace *trace, Diagnostics *diagnostics)
         status = write_header(trace, diagnostics);
     }
     if (status == RUN_GOING) {
-        status = write_rows(trace);
+        status = spec->flat->stepwise ? write_steps(trace) : write_rows(trace);
     }
     const char *unused = status == RUN_ENDED ? layout_unused_pattern(trace->layout, true) : NULL;
     if (unused) {
