@@ -89,6 +89,7 @@ class Terminal(InFolder):
         self.assertEqual(self.enter(f"\x1b[200~{text}\x1b[201~"), "3")
         self.assertEqual(self.enter("function g(x)\r\treturn 2 * x\rend"), "")
         self.assertEqual(self.enter("g(4)"), "8")
+        self.assertEqual(self.enter("\x1b[200~hyb> g(1)\n2\nhyb> g(2 +\n ... 3)\n10\n\x1b[201~"), "2\n10")
 
     def test_completion(self):
         (self.folder / "measured.csv").write_text("t,y\n0,7\n")

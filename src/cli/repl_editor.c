@@ -75,9 +75,27 @@ static int break_line(G_GNUC_UNUSED int count, G_GNUC_UNUSED int key)
     return 0;
 }
 
+// Of a listing that is pasted from the manual, only what follows the prompts is input.
+static void strip_pasted_prompts(void)
+{
+    if (!g_str_has_prefix(rl_line_buffer, PROMPT)) {
+        return;
+    }
+    g_auto(GStrv) lines = g_strsplit(rl_line_buffer, "\n", 0);
+    rl_delete_text(0, rl_end);
+    rl_point = 0;
+    for (char **line = lines; *line; line++) {
+        if (g_str_has_prefix(*line, PROMPT) || g_str_has_prefix(*line, " ... ")) {
+            rl_insert_text(rl_end ? "\n" MARGIN : "");
+            rl_insert_text(*line + strlen(PROMPT));
+        }
+    }
+}
+
 static int on_enter(int count, int key)
 {
     int depth = 0;
+    strip_pasted_prompts();
     if (is_unfinished_before(rl_end, &depth)) {
         return break_line(count, key);
     }
