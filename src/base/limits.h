@@ -3,7 +3,7 @@
 
 enum {
     MAX_SOURCE_BYTES = 64 << 20,  // of one source or data file
-    MAX_TOKENS = 2000000,         // names, numbers, signs and line ends in one source file
+    MAX_TOKENS = 5000000,         // names, numbers, signs and line ends in one source file
     MAX_NESTING = 1000,           // levels of a syntax tree; each operator of a chain is one
     MAX_FORMAT_DIGITS = 99,       // the width and the precision in a format
     MAX_MESSAGES = 20,            // errors shown at once, and warnings likewise

@@ -399,9 +399,10 @@ static void add_hint(const Site *site)
     } else if (ends_value(before->kind) && on_one_line(before->span, token->span) &&
                (token->kind == TOKEN_NAME || token->kind == TOKEN_NUMBER) &&
                expects(site, TOKEN_TIMES) && !expects(site, TOKEN_THEN)) {
-        diagnostics_hint(site->out, "a product needs its sign, as in `%s * %s`; a list, its commas",
-                         before->leaf ? quote(site, before->span) : "...",
-                         quote(site, token->span));
+        diagnostics_hint(
+            site->out,
+            "a product needs its sign, as in `%s * %s`; a call its brackets; a list its commas",
+            before->leaf ? quote(site, before->span) : "...", quote(site, token->span));
     }
 }
 

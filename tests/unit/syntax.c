@@ -186,7 +186,7 @@ static void test_limits(void)
     check_repeated("a + ", 100000, "*nested past the limit*");
     check_repeated("(", 100000, "*nested past the limit*");
     check_repeated("\"{", 100000, "*not closed*");
-    check_repeated("1;", MAX_TOKENS / 2, "*limit of 2000000 tokens*");
+    check_repeated("1;;;;;;;;;", MAX_TOKENS / 10, "*limit of * tokens*");
 }
 
 static bool unfinished(const char *text)
