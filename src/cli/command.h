@@ -8,7 +8,7 @@
 // running. What it leaves in the diagnostics is reported.
 typedef Outcome CommandFunction(Console *console, const Options *options);
 
-CommandFunction command_run, command_check, command_show, command_sweep;
+CommandFunction command_run, command_check, command_show, command_solve, command_sweep;
 
 // Lowers the model, and describes it if `out` is not NULL.
 Outcome command_lower(Console *console, const Subject *subject, GString *out);

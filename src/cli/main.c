@@ -21,6 +21,8 @@ static const Command COMMANDS[] = {
      "settings model set time-limit", command_check},
     {"show", "FILE", "list a model's states, sorted equations and guards", "settings model set",
      command_show},
+    {"solve", "FILE", "find the values of a model without time, or an equilibrium",
+     "settings model set vars output time-limit", command_solve},
     {"sweep", "FILE", "simulate a model many times, and write one row of CSV for each run",
      "settings model set vary runs report jobs shard output time-limit", command_sweep},
     {"plot", "FILE", "plot a run in the terminal, or as SVG, PNG, PDF or a page",

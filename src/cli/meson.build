@@ -14,6 +14,7 @@ hyb = executable(
     'repl_help.c',
     'repl_transcript.c',
     'run.c',
+    'solve.c',
     'sweep.c',
     'view.c',
   ),

@@ -64,9 +64,9 @@ HOT_CLONES static void combine(const double *restrict stages, int n, const doubl
     }
 }
 
-// Leaves the end of the step in `motion_ends`, and returns its error.
-static double attempt(Motion *motion, Control *control, Dopri *dopri, double h)
+static double attempt(Motion *motion, Control *control, double h)
 {
+    Dopri *dopri = motion->kernel->dopri;
     Kernel *kernel = motion->kernel;
     int n = kernel->system->state_count;
     double *memory = motion->memory;
@@ -95,8 +95,9 @@ static double attempt(Motion *motion, Control *control, Dopri *dopri, double h)
     return motion_error(motion, control, dopri->scratch, ends, h);
 }
 
-static void fill_piece(Motion *motion, Dopri *dopri, double h)
+static void fill_piece(Motion *motion, double h)
 {
+    Dopri *dopri = motion->kernel->dopri;
     int n = motion->kernel->system->state_count;
     size_t count = motion->kernel->track_count;
     double *piece = motion_reserve(motion, DEGREE);
@@ -111,9 +112,6 @@ static void fill_piece(Motion *motion, Dopri *dopri, double h)
         piece[3 * count + i] = -(cubic + 2 * quartic) * inverse * inverse;
         piece[4 * count + i] = quartic * inverse * inverse * inverse;
     }
-    motion->length = h;
-    motion->has_end = true;
-    motion->deferred = false;
 }
 
 bool dopri_step(Motion *motion, Control *control, double shortest, double longest)
@@ -126,25 +124,5 @@ bool dopri_step(Motion *motion, Control *control, double shortest, double longes
     }
     program_run(kernel_rates(kernel), motion->memory, dopri->stages);
     control->statistics.evaluations++;
-
-    double span = control->settings.until - control->settings.start;
-    double wanted = MAX(motion->proposal > 0 ? motion->proposal : 1e-3 * span, shortest);
-    for (double most_growth = 5;; most_growth = 1) {
-        double h = MIN(wanted, longest);
-        double error = attempt(motion, control, dopri, h);
-        double factor = isnan(error) ? 0.2 : CLAMP(0.85 * pow(error, -0.2), 0.1, most_growth);
-        if (error <= 1) {
-            fill_piece(motion, dopri, h);
-            if (motion_fit_roots(motion, control)) {
-                motion->proposal = h < wanted && factor >= 1 ? MAX(wanted, h * factor) : h * factor;
-                return true;
-            }
-            factor = 0.5;
-        }
-        control->statistics.rejected_steps++;
-        wanted = h * factor;
-        if (wanted < shortest) {
-            return false;
-        }
-    }
+    return motion_control(motion, control, &(Pair){attempt, fill_piece}, shortest, longest);
 }

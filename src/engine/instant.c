@@ -442,6 +442,13 @@ static void let_go(Run *run, Island *island)
     }
 }
 
+void instant_fire_due(Run *run)
+{
+    do {
+        settle(run);
+    } while (run_going(run) && end_passing(run));
+}
+
 void instant_run(Run *run)
 {
     const Observer *observer = &run->observer;

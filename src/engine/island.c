@@ -83,6 +83,22 @@ void island_project(Island *island)
     }
 }
 
+void island_renew_roots(Island *island)
+{
+    Kernel *kernel = island->motion.kernel;
+    int states = kernel->system->state_count;
+    if (kernel->track_count == states || kernel->system->watches) {
+        return;
+    }
+    g_autofree double *roots = g_new(double, kernel->track_count - states);
+    program_run(kernel_roots(kernel), island->motion.memory, roots);
+    for (int i = states; i < kernel->track_count; i++) {
+        if (isfinite(roots[i - states])) {
+            island->motion.memory[kernel->tracks[i]] = roots[i - states];
+        }
+    }
+}
+
 // The number of the fixed step that the island's origin is in.
 static int64_t step_number(const Run *run, const Island *island)
 {

@@ -59,6 +59,8 @@ struct Kernel {
     struct Taylor *taylor[HIGHEST_DEGREE + 1];
     struct Fixed *fixed[2];
     struct Dopri *dopri;
+    struct Rosenbrock *rosenbrock;
+    struct Linearisation *linearisation;
     struct Pulses *pulses;
     struct Finder *finder;
 

@@ -1,17 +1,11 @@
-// What the steppers share, and the choice among them.
+// What the steppers share.
 #include "engine/kernel.h"
 #include "engine/polynomial.h"
 
 #include <float.h>
 #include <string.h>
 
-enum {
-    ROOT_DEGREE = 5,     // of the polynomials that are fitted to roots
-    CHEAP_TAYLOR = 6000, // operations; so small a step is always worth building
-    LARGEST_TAYLOR = 3000000,
-    STEPS_BEFORE_TAYLOR = 12, // which show how long the steps are
-    BUILDING_COST = 100,      // of one operation, in steps of one operation of the rates
-};
+enum { ROOT_DEGREE = 5 }; // of the polynomials that are fitted to roots
 
 double *motion_reserve(Motion *motion, int degree)
 {
@@ -135,34 +129,30 @@ bool motion_fit_roots(Motion *motion, const Control *control)
     return close;
 }
 
-// A Taylor step is faster but must be built first, which pays only if enough steps are to come.
-// Where contacts come and go, a system may not last, and only the steps so far count.
-static bool taylor_pays(const Motion *motion, const Control *control)
+bool motion_control(Motion *motion, Control *control, const Pair *pair, double shortest,
+                    double longest)
 {
-    const Kernel *kernel = motion->kernel;
-    int64_t cost = taylor_cost(kernel, control);
-    if (cost <= CHEAP_TAYLOR || motion->method == METHOD_TAYLOR) {
-        return true;
+    double span = control->settings.until - control->settings.start;
+    double wanted = MAX(motion->proposal > 0 ? motion->proposal : 1e-3 * span, shortest);
+    for (double most_growth = 5;; most_growth = 1) {
+        double h = MIN(wanted, longest);
+        double error = pair->attempt(motion, control, h);
+        double factor = isnan(error) ? 0.2 : CLAMP(0.85 * pow(error, -0.2), 0.1, most_growth);
+        if (error <= 1) {
+            pair->fill(motion, h);
+            motion->length = h;
+            motion->has_end = true;
+            motion->deferred = false;
+            if (motion_fit_roots(motion, control)) {
+                motion->proposal = h < wanted && factor >= 1 ? MAX(wanted, h * factor) : h * factor;
+                return true;
+            }
+            factor = 0.5;
+        }
+        control->statistics.rejected_steps++;
+        wanted = h * factor;
+        if (wanted < shortest) {
+            return false;
+        }
     }
-    if (cost > LARGEST_TAYLOR || motion->steps < STEPS_BEFORE_TAYLOR) {
-        return false;
-    }
-    double to_come = (control->settings.until - motion->memory[TIME_VARIABLE]) / motion->proposal;
-    double steps = kernel->system->holds->len ? 0 : to_come;
-    return (steps + (double)motion->steps) * (double)kernel->weight > BUILDING_COST * (double)cost;
-}
-
-bool adaptive_step(Motion *motion, Control *control, double shortest, double longest)
-{
-    Method method = control->settings.method;
-    bool taylor =
-        method == METHOD_TAYLOR || (method == METHOD_AUTO && taylor_pays(motion, control));
-    longest = MAX(pulse_limit(motion, control, longest), MIN(shortest, longest));
-    // A series fails where a root such as that in `norm` is zero; Runge-Kutta steps over the spot.
-    if (taylor && taylor_step(motion, control, 1024 * shortest, longest)) {
-        motion->method = METHOD_TAYLOR;
-        return true;
-    }
-    motion->method = METHOD_RK45;
-    return dopri_step(motion, control, shortest, longest);
 }

@@ -78,6 +78,9 @@ RunStatus run_prepare(Run *run, const double *parameters, const Settings *settin
 // Values can be read afterwards, unless the run has failed or was refused.
 RunStatus run_until(Run *run, double time);
 
+// Ends a prepared run at its start time, in an equilibrium that is found from the start values.
+RunStatus run_rest(Run *run);
+
 double run_time(const Run *run);
 
 // The time up to which all is smooth: the next event or end of a step. Until the run goes on,

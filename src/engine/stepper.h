@@ -40,6 +40,8 @@ typedef struct {
     double trusted; // Taylor steps up to this length need no check
     int64_t steps;
     int64_t next_trial; // when `auto` next tries the other kind of method
+    int wait;           // from the trial before to that one; 0 before the first
+    Method explicit;    // of the latest explicit step
 } Motion;
 
 // Takes a step of at most `longest` from the slots in memory, and leaves those as they are.
@@ -50,6 +52,7 @@ int taylor_order(double tol);
 
 Stepper taylor_step;
 Stepper dopri_step;
+Stepper rosenbrock_step;
 
 // The step of the method that the settings ask for.
 Stepper adaptive_step;
@@ -92,3 +95,14 @@ double motion_error(Motion *motion, const Control *control, const double *errors
 // Completes a piece in which only the states are filled in, by solving for the roots at points
 // along it. False if they are too far from a polynomial: the step must be shorter.
 bool motion_fit_roots(Motion *motion, const Control *control);
+
+// A method of order 5 with an embedded one of order 4.
+typedef struct {
+    // Leaves the end of a step in `motion_ends`, and returns its `motion_error`.
+    double (*attempt)(Motion *motion, Control *control, double h);
+    void (*fill)(Motion *motion, double h); // the states' piece, from the latest attempt
+} Pair;
+
+// The rest of a Stepper: attempts steps until one is good, and proposes the next.
+bool motion_control(Motion *motion, Control *control, const Pair *pair, double shortest,
+                    double longest);

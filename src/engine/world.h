@@ -480,6 +480,9 @@ void island_fill(Run *run, Island *island);
 // Puts the states back on their invariants.
 void island_project(Island *island);
 
+// Solves for the tracks that are roots, at the states in memory.
+void island_renew_roots(Island *island);
+
 // Gives a watcher the series of its inputs at the present: to `order`, or all of it if that is 0.
 void island_follow(Run *run, Island *island, int order);
 
@@ -612,6 +615,9 @@ void hold_records_free(Instance *instance);
 
 // Handles the events of the involved islands, and of any that they draw in, and restarts them.
 void instant_run(Run *run);
+
+// Fires what is due in the involved islands, which stay involved. No assertion is judged.
+void instant_fire_due(Run *run);
 
 // Starts the islands that were just made, if nothing is due in them; else they stay involved.
 void instant_admit(Run *run);

@@ -12,11 +12,11 @@ typedef struct {
     const Name *name;
 } Place;
 
-static const ForeignType RUN_TYPE, OBJECT_TYPE, TABLE_TYPE, EVENTS_TYPE;
+static const ForeignType RUN_TYPE, SOLUTION_TYPE, OBJECT_TYPE, TABLE_TYPE, EVENTS_TYPE;
 
 Value simulation_value(Session *session, Simulation *simulation)
 {
-    return value_foreign(session, &RUN_TYPE, simulation);
+    return value_foreign(session, simulation->at_rest ? &SOLUTION_TYPE : &RUN_TYPE, simulation);
 }
 
 Simulation *value_simulation(Value value)
@@ -58,7 +58,10 @@ static Value variable_value(Session *session, Simulation *simulation, Track trac
 {
     const Variable *variable = flat_variable(simulation->setup->flat, track.variable);
     const double *last = simulation_life(simulation, track.life)->last;
-    if (variable->kind == VARIABLE_PARAMETER && last) {
+    if (simulation->at_rest && !last) {
+        return value_number(NAN);
+    }
+    if ((variable->kind == VARIABLE_PARAMETER || simulation->at_rest) && last) {
         return simulation_scalar(session, simulation, variable->type,
                                  last[simulation->machine->places[track.variable]]);
     }
@@ -262,6 +265,12 @@ static void events_append(GString *out, void *data)
     g_string_append(out, "events(kind): call it, as in r.events() or r.events(\"when\")");
 }
 
+static Simulation *run_or_solution(Value self)
+{
+    Simulation *run = value_simulation(self);
+    return run ? run : foreign_data(self, &SOLUTION_TYPE);
+}
+
 static Value status_of(Session *session, const Simulation *simulation)
 {
     return value_text(session, simulation->failure ? simulation->failure : "ok");
@@ -270,7 +279,7 @@ static Value status_of(Session *session, const Simulation *simulation)
 // The model's own names come first, but nothing hides the status of a run that may have failed.
 static Value run_field(Session *session, Value self, const char *name, Span span)
 {
-    Simulation *simulation = value_simulation(self);
+    Simulation *simulation = run_or_solution(self);
     if (simulation->may_fail && g_str_equal(name, "status")) {
         return status_of(session, simulation);
     }
@@ -289,6 +298,9 @@ static Value run_field(Session *session, Value self, const char *name, Span span
     if (variable.kind != VALUE_NOTHING) {
         return variable;
     }
+    if (simulation->at_rest && !g_str_equal(name, "status")) {
+        return NOTHING;
+    }
     if (g_str_equal(name, "time") || g_str_equal(name, "t")) {
         return signal_value(session, signal_time(simulation));
     }
@@ -300,11 +312,13 @@ static Value run_field(Session *session, Value self, const char *name, Span span
 
 static void run_names(Value self, GPtrArray *names)
 {
-    Simulation *simulation = value_simulation(self);
+    Simulation *simulation = run_or_solution(self);
     g_ptr_array_add(names, g_strdup("status"));
-    if (simulation->status != RUN_REFUSED) {
+    if (simulation->status != RUN_REFUSED && !simulation->at_rest) {
         g_ptr_array_add(names, g_strdup("time"));
         g_ptr_array_add(names, g_strdup("events"));
+    }
+    if (simulation->status != RUN_REFUSED) {
         add_field_names(place_of_life(simulation, 0).name, names);
     }
 }
@@ -316,6 +330,14 @@ static void run_append(GString *out, void *data)
 
 static const ForeignType RUN_TYPE = {
     .description = "a run",
+    .free = (void (*)(void *))simulation_unref,
+    .append = run_append,
+    .field = run_field,
+    .names = run_names,
+};
+
+static const ForeignType SOLUTION_TYPE = {
+    .description = "a solution",
     .free = (void (*)(void *))simulation_unref,
     .append = run_append,
     .field = run_field,

@@ -130,7 +130,7 @@ bool take_settings(Session *session, const Arguments *arguments, Settings *setti
 }
 
 // Makes the simulation, if it gets that far, and runs it.
-static Outcome simulate(Lab *lab, const Arguments *arguments, Simulation **simulation)
+static Outcome simulate(Lab *lab, const Arguments *arguments, bool at_rest, Simulation **simulation)
 {
     Session *session = lab->session;
     Value model = called_model(session, arguments);
@@ -142,6 +142,7 @@ static Outcome simulate(Lab *lab, const Arguments *arguments, Simulation **simul
         return lab_take_failure(lab);
     }
     *simulation = simulation_new(lab, setup, machine_of(setup), &settings);
+    (*simulation)->at_rest = at_rest;
     (*simulation)->model = value_retain(model);
     Watch watch = {lab, (*simulation)->machine->run, &settings};
     Observer observer = watch_observer(&watch);
@@ -155,7 +156,7 @@ static Outcome simulate(Lab *lab, const Arguments *arguments, Simulation **simul
     return outcome_of_run(status);
 }
 
-static Value call_simulate(Session *session, const Arguments *arguments)
+static Value attempt_run(Session *session, const Arguments *arguments, bool at_rest)
 {
     Lab *lab = arguments->context;
     Attempt attempt;
@@ -164,14 +165,25 @@ static Value call_simulate(Session *session, const Arguments *arguments)
         return FAILURE;
     }
     Simulation *simulation = NULL;
-    Outcome outcome = simulate(lab, arguments, &simulation);
+    Outcome outcome = simulate(lab, arguments, at_rest, &simulation);
     if (!simulation) {
         simulation = simulation_new(lab, NULL, NULL, NULL);
     }
+    simulation->at_rest = at_rest;
     simulation->may_fail = attempt.may_fail;
     Value run = simulation_value(session, simulation);
     return attempt_end(lab, &attempt, outcome, arguments->span, &simulation->failure) ? run
                                                                                       : FAILURE;
+}
+
+static Value call_simulate(Session *session, const Arguments *arguments)
+{
+    return attempt_run(session, arguments, false);
+}
+
+static Value call_solve(Session *session, const Arguments *arguments)
+{
+    return attempt_run(session, arguments, true);
 }
 
 static const Builtin BUILTINS[] = {
@@ -181,6 +193,10 @@ static const Builtin BUILTINS[] = {
      "may_fail = true a failed run is returned too, and r.status says why; time_limit is in "
      "seconds.",
      1, 1, BUILTIN_NAMED | BUILTIN_SCRIPT | BUILTIN_EFFECT, call_simulate},
+    {"solve", "solve(Model(arguments))",
+     "Gives the values of a model without time, or the equilibrium of a dynamic one that is found "
+     "from its start values: s.x is a number. It takes may_fail and time_limit as simulate does.",
+     1, 1, BUILTIN_NAMED | BUILTIN_SCRIPT | BUILTIN_EFFECT, call_solve},
 };
 
 void add_run_builtins(Lab *lab)

@@ -184,7 +184,7 @@ RunStatus simulation_run(Simulation *simulation, const Observer *outer, Diagnost
     RunStatus status = simulation_prepare(simulation, &observer, diagnostics);
     bool began = status == RUN_GOING;
     if (began) {
-        status = run_to_end(simulation, &observer);
+        status = simulation->at_rest ? run_rest(run) : run_to_end(simulation, &observer);
         simulation->statistics = run_statistics(run);
     }
     simulation->status = status == RUN_GOING ? RUN_ENDED : status;

@@ -39,6 +39,7 @@ typedef struct {
     Settings settings;
     char *failure; // why it failed, or NULL
     bool may_fail;
+    bool at_rest; // it is an equilibrium, with values and no signals
     RunStatus status;
     double end;
     RunStatistics statistics;

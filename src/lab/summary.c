@@ -51,8 +51,9 @@ static void append_last_values(const Simulation *simulation, const double *last,
     for (int i = 0; i < root->count; i++) {
         const Variable *variable = flat_variable(flat, root->variables[i]);
         if (variable->column && ++columns <= VARIABLES_SHOWN) {
-            g_string_append_printf(out, "%s\n    %s = ", columns == 1 ? "\n  at the end:" : "",
-                                   variable->name);
+            g_string_append_printf(
+                out, "%s\n    %s = ", columns == 1 && !simulation->at_rest ? "\n  at the end:" : "",
+                variable->name);
             append_scalar(out, flat, variable->type, last[i]);
         }
     }
@@ -76,9 +77,9 @@ static void append_tables(const Simulation *simulation, GString *out)
 
 void simulation_append_summary(const Simulation *simulation, GString *out)
 {
-    g_string_append(out, "run of ");
+    g_string_append(out, simulation->at_rest ? "solution of " : "run of ");
     simulation_append_label(simulation, out);
-    if (simulation->status != RUN_REFUSED) {
+    if (simulation->status != RUN_REFUSED && !simulation->at_rest) {
         number_append(g_string_append(out, " from t = "), simulation->settings.start, ".9g");
         number_append(g_string_append(out, " to "), simulation->end, ".9g");
         append_events(simulation, out);

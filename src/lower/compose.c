@@ -67,6 +67,7 @@ static void declare_variables(Composer *composer, int actor)
             copy->scale = variable->scale;
             copy->type = variable->type;
             copy->column = variable->column;
+            copy->start = variable->start == NONE ? NONE : ZERO; // only whether it has one counts
         }
     }
     for (int i = 0; i < LENGTH(own); i++) {

@@ -7,6 +7,7 @@ library_sources += files(
   'freeze.c',
   'guards.c',
   'holds.c',
+  'jacobian.c',
   'plan.c',
   'projection.c',
   'reach.c',

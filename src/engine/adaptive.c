@@ -1,0 +1,113 @@
+// The choice of a stepper. Stiffness is not estimated but tried: now and then, `auto` takes a step
+// by the other kind of method, of a length that would make a change worth while.
+#include "engine/kernel.h"
+
+enum {
+    CHEAP_TAYLOR = 6000, // operations; so small a step is always worth building
+    LARGEST_TAYLOR = 3000000,
+    STEPS_BEFORE_TAYLOR = 12, // which show how long the steps are
+    BUILDING_COST = 100,      // of one operation, in steps of one operation of the rates
+
+    FIRST_TRIAL = 48,  // explicit steps before the stiff method is built
+    SHORTEST_WAIT = 4, // from a change to the next trial; each trial that fails doubles the wait
+    LONGEST_WAIT = 4096,
+    LONGEST_STIFF_WAIT = 32,
+};
+
+// How much longer than the explicit one a stiff step must be, to be taken up and to be kept.
+static const double STIFF_TO_ENTER = 4;
+static const double STIFF_TO_STAY = 1.5;
+
+// A Taylor step is faster but must be built first, which pays only if enough steps are to come.
+// Where contacts come and go, a system may not last, and only the steps so far count.
+static bool taylor_pays(const Motion *motion, const Control *control)
+{
+    const Kernel *kernel = motion->kernel;
+    int64_t cost = taylor_cost(kernel, control);
+    if (cost <= CHEAP_TAYLOR || motion->explicit == METHOD_TAYLOR) {
+        return true;
+    }
+    if (cost > LARGEST_TAYLOR || motion->method == METHOD_STIFF ||
+        motion->steps < STEPS_BEFORE_TAYLOR) {
+        return false;
+    }
+    double to_come = (control->settings.until - motion->memory[TIME_VARIABLE]) / motion->proposal;
+    double steps = kernel->system->holds->len ? 0 : to_come;
+    return (steps + (double)motion->steps) * (double)kernel->weight > BUILDING_COST * (double)cost;
+}
+
+// A series fails where a root such as that in `norm` is zero; Runge-Kutta steps over the spot.
+static bool explicit_step(Motion *motion, Control *control, double shortest, double longest)
+{
+    Method method = control->settings.method;
+    bool taylor =
+        method == METHOD_TAYLOR || (method == METHOD_AUTO && taylor_pays(motion, control));
+    if (taylor && taylor_step(motion, control, 1024 * shortest, longest)) {
+        motion->method = motion->explicit = METHOD_TAYLOR;
+        return true;
+    }
+    motion->method = motion->explicit = METHOD_RK45;
+    return dopri_step(motion, control, shortest, longest);
+}
+
+static bool stiff_step(Motion *motion, Control *control, double shortest, double longest)
+{
+    bool taken = rosenbrock_step(motion, control, shortest, longest);
+    if (taken) {
+        motion->method = METHOD_STIFF;
+        control->statistics.stiff_steps++;
+    }
+    return taken;
+}
+
+static bool try_explicit(Motion *motion, Control *control, double length, double longest)
+{
+    bool taylor = taylor_pays(motion, control);
+    bool taken = (taylor ? taylor_step : dopri_step)(motion, control, length, longest);
+    if (taken) {
+        motion->method = motion->explicit = taylor ? METHOD_TAYLOR : METHOD_RK45;
+    }
+    return taken;
+}
+
+// Takes a step by the other kind of method, if that can go far enough.
+static bool try_other(Motion *motion, Control *control, double longest)
+{
+    bool stiff = motion->method == METHOD_STIFF;
+    double proposal = motion->proposal;
+    double length = stiff ? MIN(proposal, longest) / STIFF_TO_STAY : proposal * STIFF_TO_ENTER;
+    if (!(length > 0 && length <= longest)) {
+        return false;
+    }
+    motion->proposal = length;
+    int64_t rejected = control->statistics.rejected_steps;
+    bool taken = (stiff ? try_explicit : stiff_step)(motion, control, length, longest);
+    control->statistics.rejected_steps = rejected;
+    motion->proposal = taken ? motion->proposal : proposal;
+    int longer = 2 * (motion->wait ? motion->wait : FIRST_TRIAL);
+    motion->wait = taken ? SHORTEST_WAIT : MIN(longer, stiff ? LONGEST_STIFF_WAIT : LONGEST_WAIT);
+    motion->next_trial = motion->steps + motion->wait;
+    return taken;
+}
+
+bool adaptive_step(Motion *motion, Control *control, double shortest, double longest)
+{
+    Method method = control->settings.method;
+    longest = MAX(pulse_limit(motion, control, longest), MIN(shortest, longest));
+    if (motion->kernel->system->state_count == 0 ||
+        (method != METHOD_AUTO && method != METHOD_STIFF)) {
+        return explicit_step(motion, control, shortest, longest);
+    }
+    if (method == METHOD_STIFF) {
+        return stiff_step(motion, control, shortest, longest);
+    }
+    if (motion->steps >= (motion->wait ? motion->next_trial : FIRST_TRIAL) &&
+        try_other(motion, control, longest)) {
+        return true;
+    }
+    if (motion->method == METHOD_STIFF) {
+        return stiff_step(motion, control, shortest, longest);
+    }
+    return explicit_step(motion, control, shortest, longest) ||
+           stiff_step(motion, control, shortest, longest);
+}
