@@ -12,7 +12,7 @@ from runner.command import BALL, ROOT, CommandTest
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
 FIRST_CURVE = (0x00, 0x72, 0xB2)
-SPIKE = "model Spike\ninitially x = 0\nalways x' = 1, y = 7 * exp(-((x - 3.337) / 1e-3)^2)\nend\n"
+SPIKE = "model Spike\ninitially x = 0\nalways x' = y, y = 7 * exp(-((time - 3.337) / 1e-3)^2)\nend\n"
 MODES = """model Heater
 initially x = 0, mode = "heating"
 always
@@ -62,7 +62,7 @@ class Terminal(CommandTest):
             self.assertAlmostEqual(height, 10 - 9.81 * time**2 / 2, delta=0.2)
 
     def test_a_spike_far_thinner_than_a_dot_keeps_its_height(self):
-        self.write("spike.hyb", SPIKE.replace("x' = 1,", "x' = 1, z' = y,").replace("x = 0", "x = 0, z = 0"))
+        self.write("spike.hyb", SPIKE)
         text = self.plot("plot", "spike.hyb", "--vars", "y", "--ylim", "0,7")
         self.assertEqual(min(y for _, y in dots(text)), 4 + 2)
         self.write("data.hyb", "plot([if i == 31337 then -5 else 0 for i in 0:99999])")
@@ -95,7 +95,7 @@ class Terminal(CommandTest):
 
         for no_colour in "", "1":
             environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_colour}
-            child = pexpect.spawn(os.environ["HYB"], ["plot", "ball.hyb"], cwd=self.folder, env=environment,
+            child = pexpect.spawn(os.environ["HYB"], ["plot", "ball.hyb", "--until=3"], cwd=self.folder, env=environment,
                                   dimensions=(30, 60), encoding="utf-8")
             text = child.read()
             self.assertEqual("\033[38;5;" in text, not no_colour)

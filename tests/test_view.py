@@ -46,7 +46,7 @@ class ServerTest(CommandTest):
 
     def curves(self, query=""):
         """The stage of a run, and its curves as lists of (time, value)."""
-        outcome = json.loads(self.get(f"/run?{query}")[1])
+        outcome = json.loads(self.get(f"/run?{query}".rstrip("?"))[1])
         self.assertFalse(outcome["failed"], outcome["messages"])
         packed = [one["points"] for panel in outcome["picture"]["figure"]["panels"] for one in panel["series"]]
         numbers = [array.array("d", base64.b64decode(points)) for points in packed]

@@ -167,7 +167,7 @@ static bool add_run(Chart *chart, Simulation *simulation, Span span)
     int first = LENGTH(chart->entries);
     for (int i = 0; ys && i < LENGTH(ys); i++) {
         Value y = ITEMS(ys, Value)[i];
-        g_autofree char *quantity = quantity_of(signal_name(chart, y));
+        g_autofree char *quantity = panel_of(signal_name(chart, y));
         const char *panel = look->overlay ? "" : pooled(chart, g_string_new(quantity));
         if (!add_entry(chart, (Entry){y, NOTHING, span, .panel = panel})) {
             return false;

@@ -31,8 +31,7 @@ struct Live {
 
     // The file is watched at a desk of its own, so that an edit is seen during a long run.
     Desk watcher;
-    const Module *module; // as it was last read; NULL if it was wrong
-    char *complaint;      // what was wrong with it
+    char *fingerprint; // of the file and its imports, as they were last read
     int version;
     GString *parameters; // JSON: those of the last version that was right
 
@@ -102,7 +101,7 @@ void live_free(Live *live)
     lab_free(live->runner.lab);
     diagnostics_free(live->watcher.diagnostics);
     diagnostics_free(live->runner.diagnostics);
-    g_free(live->complaint);
+    g_free(live->fingerprint);
     g_string_free(live->parameters, true);
     g_string_free(live->printed, true);
     g_free(live);
@@ -117,25 +116,40 @@ static char *take_messages(Desk *desk)
     return g_string_free(text, false);
 }
 
-// A file and its imports give the same module for as long as their texts are the same.
+static char *fingerprint_files(Module *module)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
+    module_paths(module, paths);
+    for (int i = 0; i < LENGTH(paths); i++) {
+        g_autofree char *text = NULL;
+        gsize length = 0;
+        if (g_file_get_contents(paths->pdata[i], &text, &length, NULL)) {
+            g_checksum_update(sum, (guchar *)text, (gssize)length + 1);
+        }
+    }
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+// A file that cannot be read is known by its error. The fingerprint is taken before the reading
+// that finds the parameters, so an edit in between shows at the next request.
 static void answer_model(Live *live, GString *out)
 {
     Lab *lab = live->watcher.lab;
     int mark = pool_mark(lab->session);
-    const Module *module = session_load(lab->session, live->request.path, (Span){0});
-    char *complaint = take_messages(&live->watcher);
-    if (module != live->module || (!module && g_strcmp0(complaint, live->complaint) != 0)) {
+    Module *module = session_load(lab->session, live->request.path, (Span){0});
+    char *fingerprint = module ? fingerprint_files(module) : take_messages(&live->watcher);
+    if (g_strcmp0(fingerprint, live->fingerprint) != 0) {
         Subject subject;
         live->version++;
         if (module && subject_open(lab, &live->request, &subject) == OUTCOME_DONE) {
             knobs_append_json(g_string_truncate(live->parameters, 0), subject.setup);
         }
-        g_free(take_messages(&live->watcher));
     }
+    g_free(take_messages(&live->watcher));
     pool_drain(lab->session, mark);
-    live->module = module;
-    g_free(live->complaint);
-    live->complaint = complaint;
+    g_free(live->fingerprint);
+    live->fingerprint = fingerprint;
     if (!module) { // what a failed reading leaves behind goes only with its session
         lab_free(lab);
         open_lab(live, &live->watcher, (SessionHooks){live, .poll = is_open});

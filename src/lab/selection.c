@@ -2,16 +2,18 @@
 
 #include "base/limits.h"
 #include "base/number.h"
+#include "expr/walk.h"
 #include "output/columns.h"
 
 #include <string.h>
 
-enum { USUAL_CURVES = 14 }; // of one quantity
+enum { USUAL_CURVES = 7 }; // of one quantity
 
 typedef struct {
     Track track;
     const Variable *variable;
     char *name;
+    int rank;
 } Candidate;
 
 static void candidate_clear(void *candidate)
@@ -33,7 +35,8 @@ static GArray *list_candidates(const Simulation *simulation, int lives)
             if (variable->column) {
                 PUSH(candidates, Candidate, {i, ITEMS(own, int)[k]}, variable,
                      life->name ? g_strconcat(life->name, ".", variable->name, NULL)
-                                : g_strdup(variable->name));
+                                : g_strdup(variable->name),
+                     0);
             }
         }
     }
@@ -88,33 +91,86 @@ char *quantity_of(const char *name)
     return g_strndup(name, strcspn(name, "["));
 }
 
-// How far down the list of what to show a variable is: a state that moves, then its derivatives in
-// order, and last any other number.
-static int rank_of(const Variable *variable)
+char *panel_of(const char *name)
 {
-    enum { OTHER = 100 };
+    const char *dot = strrchr(name, '.');
+    return dot && dot > name && dot[-1] == ']' ? g_strdup(dot + 1) : quantity_of(name);
+}
+
+static int may_change(void *context, Expr expr, const int *operands)
+{
+    const Flat *flat = context;
+    Node node = graph_node(flat->graph, expr);
+    int changes = node.op == OP_VAR && flat_variable(flat, node.a)->kind != VARIABLE_PARAMETER;
+    for (int i = 0; i < OPS[node.op].arity; i++) {
+        changes |= operands[i];
+    }
+    return changes;
+}
+
+// Marks in `fixed` the root's variables that are defined by its parameters alone.
+static void find_fixed(const Flat *flat, bool *fixed)
+{
+    const GArray *equations = flat_class(flat, ROOT_CLASS)->equations;
+    g_autoptr(NodeMap) changing = node_map_new();
+    for (int i = 0; i < LENGTH(equations); i++) {
+        Equation equation = ITEMS(equations, Equation)[i];
+        Node left = graph_node(flat->graph, equation.left);
+        if (left.op == OP_VAR) {
+            fixed[left.a] =
+                !expr_walk(flat->graph, equation.right, changing, may_change, (void *)flat);
+        }
+    }
+}
+
+// How far down the list of what to show a variable is: a state that moves, then its derivatives in
+// order, then any other number, and last one that cannot change. In a crowd, what is said of the
+// whole comes before its members.
+static int rank_of(const Candidate *candidate, bool crowd, bool fixed)
+{
+    enum { OTHER = 100, IN_CROWD = 200, FIXED = 1000 };
+    const Variable *variable = candidate->variable;
     int primes = 0;
     for (const char *at = variable->name; *at; at++) {
         primes += *at == '\'';
     }
-    return primes > 0 || (variable->kind == VARIABLE_STATE && variable->derivative != NONE) ? primes
-                                                                                            : OTHER;
+    bool moves = primes > 0 || (variable->kind == VARIABLE_STATE && variable->derivative != NONE);
+    return (moves   ? primes
+            : fixed ? FIXED
+                    : OTHER) +
+           (crowd && strstr(candidate->name, "].") ? IN_CROWD : 0);
 }
 
 static int by_rank(const void *a, const void *b)
 {
-    return rank_of(((const Candidate *)a)->variable) - rank_of(((const Candidate *)b)->variable);
+    return ((const Candidate *)a)->rank - ((const Candidate *)b)->rank;
+}
+
+static void rank(const Flat *flat, GArray *candidates)
+{
+    g_autofree bool *fixed = g_new0(bool, flat->variables->len);
+    g_autofree char *last = g_strdup_printf("[%d].", USUAL_CURVES);
+    find_fixed(flat, fixed);
+    bool crowd = false;
+    for (int i = 0; i < LENGTH(candidates); i++) {
+        crowd |= strstr(ITEMS(candidates, Candidate)[i].name, last) != NULL;
+    }
+    for (int i = 0; i < LENGTH(candidates); i++) {
+        Candidate *candidate = &ITEMS(candidates, Candidate)[i];
+        candidate->rank = rank_of(candidate, crowd, fixed[candidate->track.variable]);
+    }
+    g_array_sort(candidates, by_rank);
 }
 
 GArray *select_usual(Simulation *simulation, int most)
 {
-    g_autoptr(GArray) candidates = list_candidates(simulation, 8 * USUAL_CURVES);
-    g_array_sort(candidates, by_rank);
+    g_autoptr(GArray) candidates = list_candidates(simulation, 16 * USUAL_CURVES);
+    rank(simulation->setup->flat, candidates);
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GArray *signals = g_array_new(false, false, sizeof(Value));
     for (int i = 0; i < LENGTH(candidates); i++) {
         const Candidate *candidate = &ITEMS(candidates, Candidate)[i];
-        g_autofree char *quantity = quantity_of(candidate->name);
+        g_autofree char *quantity = panel_of(candidate->name);
         int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, quantity));
         if (candidate->variable->type != TYPE_TEXT && count < USUAL_CURVES &&
             (count > 0 || (int)g_hash_table_size(counts) < most)) {

@@ -21,5 +21,8 @@ Value select_mode(Simulation *simulation);
 // The quantity in a variable's name, which the caller frees: "p'" in "balls[2].p'[0]".
 char *quantity_of(const char *name);
 
+// What the variables in one panel share: that, or for the members of a collection "p'[0]".
+char *panel_of(const char *name);
+
 // Appends what tells one of several runs (Simulation) from the others: "e = 0.7".
 void append_difference(GString *out, const GPtrArray *runs, int index);

@@ -23,6 +23,7 @@ interface Figure extends Omit<FigureData, "panels" | "marks"> {
 
 interface Chart {
   plot: uPlot;
+  legend: HTMLElement;
   values: HTMLElement[];
   cursor: HTMLElement;
 }
@@ -160,7 +161,7 @@ export class Plots {
         const value = this.figure?.timed
           ? valueAt(this.figure.panels[p].lines[l], time)
           : Number.NaN;
-        output.textContent = Number.isNaN(value) ? "" : brief(value, 5);
+        output.textContent = Number.isNaN(value) ? "" : brief(value, 4);
       }
     }
   }
@@ -220,7 +221,8 @@ export class Plots {
 
   private resize(): void {
     const width = this.element.clientWidth;
-    const height = Math.max(120, (this.element.clientHeight - 24) / this.charts.length - 26);
+    const legends = this.charts.reduce((sum, { legend }) => sum + legend.offsetHeight + 5, 0);
+    const height = Math.max(100, (this.element.clientHeight - 20 - legends) / this.charts.length);
     for (const [index, { plot }] of this.charts.entries()) {
       const last = index + 1 === this.charts.length;
       plot.batch(() => plot.setSize({ width, height: Math.floor(height) + (last ? 18 : 0) }));
@@ -321,7 +323,8 @@ export class Plots {
       swatch.style.background = colour;
       return make("span", {}, swatch, name, values[l]);
     });
-    this.element.append(make("div", { className: "legend" }, ...entries));
+    const legend = make("div", { className: "legend" }, ...entries);
+    this.element.append(legend);
     const plot = new uPlot(this.options(figure, index), this.columns(index), this.element);
     const cursor = make("div", { className: "now" });
     plot.over.append(cursor);
@@ -334,6 +337,6 @@ export class Plots {
       this.zoomed = undefined;
       this.refresh();
     });
-    return { plot, values, cursor };
+    return { plot, legend, values, cursor };
   }
 }

@@ -128,7 +128,9 @@ Scale scale_fit(Extent data, const FigureAxis *axis, Ends ends, int intervals)
     }
     Extent range = settle(data, axis->limits);
     double step = round_step((range.high - range.low) / intervals);
-    return scale_stepped(extend(range, axis->limits, ends, step), step);
+    Scale scale = scale_stepped(extend(range, axis->limits, ends, step), step);
+    // With fewer ticks, a reader could not tell the scale.
+    return scale.count >= 2 ? scale : scale_stepped(scale.range, round_step(step * 0.4));
 }
 
 static Extent centred(Extent range, double length)
