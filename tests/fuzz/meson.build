@@ -4,6 +4,7 @@ foreach name : ['acumen', 'model']
     name,
     name + '.c',
     'harness.c',
+    'mutate.c',
     dependencies: core_dependency,
     link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=source_load,--wrap=sink_open'],
     build_by_default: false,
