@@ -283,6 +283,9 @@ Value objects_equal(Session *session, Value a, Value b);
 Value time_derivative(Session *session, Value scalar, Span span);
 Value partial_derivative(Session *session, Value value, const Argument *by);
 
+// Makes the derivative of each sum over a table a sum too, of the derivatives of its terms.
+bool differentiate_sums(Session *session);
+
 // Objects (object.c)
 
 // Makes an object, whose parameters get `arguments`, and runs its `initially`.

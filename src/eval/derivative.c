@@ -184,6 +184,68 @@ Value time_derivative(Session *session, Value scalar, Span span)
     return differentiate(derivation, scalar);
 }
 
+// The sums (true, by variable) that have a derivative, and terms from other classes than their own.
+static bool *find_gathered_sums(const Builder *builder)
+{
+    const Flat *flat = builder->flat;
+    bool *gathered = NULL;
+    for (int index = 0; index < LENGTH(flat->classes); index++) {
+        const Class *class = flat_class(flat, index);
+        for (int i = 0; i < LENGTH(class->contributions); i++) {
+            const Variable *sum = flat_variable(
+                flat, origin_of(builder, ITEMS(class->contributions, Contribution)[i].variable));
+            if (sum->kind == VARIABLE_SUM && sum->role != class->self && sum->derivative != NONE &&
+                flat_variable(flat, sum->derivative)->kind != VARIABLE_SUM) {
+                gathered = gathered ? gathered : g_new0(bool, flat->variables->len);
+                gathered[sum->origin] = true;
+            }
+        }
+    }
+    return gathered;
+}
+
+static bool differentiate_terms(Session *session, GArray *terms, const bool *gathered)
+{
+    Builder *builder = session->builder;
+    for (int i = 0, count = LENGTH(terms); i < count; i++) {
+        Contribution term = ITEMS(terms, Contribution)[i];
+        if (!gathered[origin_of(builder, term.variable)]) {
+            continue;
+        }
+        Derivation derivation = {session, term.span, NONE, false};
+        Value rate = differentiate(derivation, symbol_value(session, term.value, TYPE_NUMBER));
+        if (value_failed(rate)) {
+            return false;
+        }
+        term.variable = variable_of(builder, rate_of(&derivation, term.variable, false));
+        term.value = value_expr(session, rate);
+        flat_variable(builder->flat, origin_of(builder, term.variable))->kind = VARIABLE_SUM;
+        g_array_append_val(terms, term);
+    }
+    return true;
+}
+
+bool differentiate_sums(Session *session)
+{
+    Flat *flat = session->builder->flat;
+    for (bool *next = NULL; (next = find_gathered_sums(session->builder));) {
+        g_autofree bool *gathered = next;
+        for (int i = 0; i < LENGTH(flat->classes); i++) {
+            if (!differentiate_terms(session, flat_class(flat, i)->contributions, gathered)) {
+                return false;
+            }
+        }
+    }
+    for (int i = 0; i < LENGTH(flat->variables); i++) {
+        Variable *variable = flat_variable(flat, i);
+        if (variable->derivative != NONE &&
+            flat_variable(flat, variable->derivative)->kind == VARIABLE_SUM) {
+            variable->derivative = NONE;
+        }
+    }
+    return true;
+}
+
 static Value partial_of_item(Session *session, Value item, const void *context)
 {
     const Derivation *derivation = context;

@@ -361,7 +361,7 @@ static void close_flat(Builder *builder)
 bool builder_finish(Session *session)
 {
     Builder *builder = session->builder;
-    bool right = settle_states(session);
+    bool right = differentiate_sums(session) && settle_states(session);
     right = words_check(session) && right;
     if (!right || builder->stale) {
         return false;

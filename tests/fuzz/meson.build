@@ -1,5 +1,5 @@
 # Only `tests/fuzz/run` builds these: they need clang's libFuzzer.
-foreach name : ['acumen', 'model']
+foreach name : ['acumen', 'model', 'simulation']
   executable(
     name,
     name + '.c',
