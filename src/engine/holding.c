@@ -12,7 +12,10 @@ static const double COARSE = 1e-5;
 // A bounce that lasts longer than this share of the run so far is flown, however slow it is.
 static const double BRIEF = 1e-3;
 
-enum { MOST_RELEASES = 20 }; // of one hold in one instant
+enum {
+    MOST_RELEASES = 8, // of one hold in one instant, before a faint pull is let stand
+    CIRCLING_FLIPS = 6,
+};
 
 void hold_records_free(Instance *instance)
 {
@@ -94,6 +97,7 @@ static void put_in_force(Run *run, Island *island, const Hold *hold)
     if (hold->kind == HOLD_CONTACT) {
         const Guard *guard = system_guard(system, hold->guard);
         memory[guard->side] = 0;
+        memory[system_trigger(system, hold->trigger)->fired] = 0;
         memory[hold->nudge] = COARSE * *run_peak(run, guard) + 1e-100;
     }
     island->resumed = island->steered = true;
@@ -109,13 +113,16 @@ void holds_project(Run *run, Island *island)
     island_project(island);
     island->resumed = false;
     island_touch(run, island);
-    island_look(run, island);
+    island_forgive(run, island);
     for (int i = 0; i < LENGTH(system->holds); i++) {
         int guard = system_hold(system, i)->guard;
         if (island_holds(island, i)) {
-            island->states[guard].slack =
-                MAX(island->states[guard].slack, 2 * fabs(island_sight(island, guard)->value));
             island->states[guard].approach = island_sight(island, guard)->slope;
+        }
+    }
+    for (int i = 0; i < system->inside_count; i++) {
+        for (const Chain *chain = island->actors[i]->watchers; chain; chain = chain->next) {
+            ((const Tap *)chain)->island->nudged = true;
         }
     }
 }
@@ -181,66 +188,6 @@ bool holds_firm_up(Run *run, Island *island)
     return true;
 }
 
-// How long a bounce that leaves at `speed` lasts; infinity if nothing presses it back.
-static double flight_time(Run *run, Island *island, int guard, int inside, double speed)
-{
-    double bend = inside * guard_trend(run, island, guard, 2);
-    return bend > 0 ? speed / bend : INFINITY;
-}
-
-bool contact_resume(Run *run, Island *island, int guard)
-{
-    const System *system = island_system(island);
-    int index = system_guard(system, guard)->hold;
-    const Hold *hold = system_hold(system, index);
-    const GuardState *state = &island->states[guard];
-    double outwards = -hold->inside * island_sight(island, guard)->slope;
-    double none = no_speed(run, island, guard);
-    if (hold->kind != HOLD_CONTACT || hold->order == 1 || !state->touching ||
-        !is_enabled(island, index) || state->pinned == island->changes + 1 ||
-        !(fabs(outwards) <= none + COARSE * *run_peak(run, system_guard(system, guard)))) {
-        return false;
-    }
-    bool pressed = outwards < -none ||
-                   (outwards <= none ? guard_heading(run, island, guard, 2) == hold->inside ||
-                                           guard_heading(run, island, guard, 1) == hold->inside
-                                     : flight_time(run, island, guard, hold->inside, outwards) <=
-                                           BRIEF * run->now.high);
-    if (pressed) {
-        put_in_force(run, island, hold);
-    }
-    return pressed;
-}
-
-void hold_let_go(Run *run, Island *island, int limit)
-{
-    const System *system = island_system(island);
-    const Hold *hold = system_hold(system, system_guard(system, limit)->hold);
-    double *memory = island->motion.memory;
-    GuardState *state = &island->states[hold->guard];
-    memory[system_guard(system, limit)->side] = 1;
-    // Forces that are zero but for rounding may go on taking turns; the hold then stays.
-    if (island->states[limit].flips > MOST_RELEASES) {
-        island->states[limit].slack = 2 * fabs(island_sight(island, limit)->value);
-        island->states[limit].pinned = island->changes + 1;
-        return;
-    }
-    memory[hold->held] = 0;
-    if (hold->kind == HOLD_CONTACT) {
-        memory[system_guard(system, hold->guard)->side] = -hold->inside;
-    } else if (limit != hold->limits) {
-        for (int i = 0; i < hold->slots.count; i++) {
-            island_set_slot(run, island, hold->slots.items[i], memory[hold->others + i]);
-        }
-    }
-    state->pinned = island->changes + 1;
-    state->touching = true;
-    if (system_guard(system, hold->guard)->level != NONE) {
-        state[system_guard(system, hold->guard)->kind == GUARD_FLOOR ? 1 : -1].pinned =
-            state->pinned;
-    }
-}
-
 static bool resets_in_common(const Run *run, const Trigger *a, const Trigger *b)
 {
     for (int i = 0; i < a->clause->body.count; i++) {
@@ -266,9 +213,77 @@ static bool is_crowded(const Run *run, const Island *island, const Trigger *trig
         const Hold *hold = system_hold(system, i);
         crowded = hold->kind == HOLD_CONTACT &&
                   (island_holds(island, i) || island->states[hold->guard].was_held) &&
+                  system_trigger(system, hold->trigger) != trigger &&
                   resets_in_common(run, trigger, system_trigger(system, hold->trigger));
     }
     return crowded;
+}
+
+// How long a bounce that leaves at `speed` lasts; infinity if nothing presses it back.
+static double flight_time(Run *run, Island *island, int guard, int inside, double speed)
+{
+    double bend = inside * guard_trend(run, island, guard, 2);
+    return bend > 0 ? speed / bend : INFINITY;
+}
+
+bool contact_resume(Run *run, Island *island, int guard)
+{
+    const System *system = island_system(island);
+    int index = system_guard(system, guard)->hold;
+    const Hold *hold = system_hold(system, index);
+    const GuardState *state = &island->states[guard];
+    double outwards = -hold->inside * island_sight(island, guard)->slope;
+    double none = no_speed(run, island, guard);
+    if (hold->kind != HOLD_CONTACT || hold->order == 1 || !state->touching ||
+        !is_enabled(island, index) || state->pinned == island->changes + 1 ||
+        !(fabs(outwards) <= none + COARSE * *run_peak(run, system_guard(system, guard)))) {
+        return false;
+    }
+    if (fabs(outwards) > none && !is_crowded(run, island, system_trigger(system, hold->trigger))) {
+        return false;
+    }
+    bool pressed = outwards < -none ||
+                   (outwards <= none ? guard_heading(run, island, guard, 2) == hold->inside ||
+                                           guard_heading(run, island, guard, 1) == hold->inside
+                                     : flight_time(run, island, guard, hold->inside, outwards) <=
+                                           BRIEF * run->now.high);
+    if (pressed) {
+        put_in_force(run, island, hold);
+    }
+    return pressed;
+}
+
+bool hold_pulls_faintly(const Island *island, int limit)
+{
+    const System *system = island_system(island);
+    double strongest = 0;
+    for (int i = 0; island->states[limit].flips > MOST_RELEASES && i < LENGTH(system->holds); i++) {
+        strongest = MAX(strongest, island_sight(island, system_hold(system, i)->limits)->value);
+    }
+    return strongest > 0 && -island_sight(island, limit)->value < FINE * 100 * strongest;
+}
+
+void hold_let_go(Run *run, Island *island, int limit)
+{
+    const System *system = island_system(island);
+    const Hold *hold = system_hold(system, system_guard(system, limit)->hold);
+    double *memory = island->motion.memory;
+    GuardState *state = &island->states[hold->guard];
+    memory[system_guard(system, limit)->side] = 1;
+    memory[hold->held] = 0;
+    if (hold->kind == HOLD_CONTACT) {
+        memory[system_guard(system, hold->guard)->side] = -hold->inside;
+    } else if (limit != hold->limits) {
+        for (int i = 0; i < hold->slots.count; i++) {
+            island_set_slot(run, island, hold->slots.items[i], memory[hold->others + i]);
+        }
+    }
+    state->pinned = island->changes + 1;
+    state->touching = true;
+    if (system_guard(system, hold->guard)->level != NONE) {
+        state[system_guard(system, hold->guard)->kind == GUARD_FLOOR ? 1 : -1].pinned =
+            state->pinned;
+    }
 }
 
 typedef enum { BOUNCE_FREE, BOUNCE_DEAD, BOUNCE_LAST } Bounce;
@@ -474,6 +489,25 @@ static void begin_slide(Run *run, Island *island, int guard, const GArray *slots
     holds_project(run, island);
 }
 
+// Where switches meet, the motion may circle their crossing, and no single one flips to and fro.
+// One is then made to slide; if its blend is still out of range once the others have settled, it
+// leaves again.
+static bool slide_at_crossing(Run *run, Island *island, int index)
+{
+    const Guard *guard = system_guard(island_system(island), index);
+    GuardState *state = &island->states[index];
+    if (state->flips < CIRCLING_FLIPS || guard->level != NONE || island->moved ||
+        !island_system(island)->steering[guard->side] || island->motion.memory[guard->side] == 0) {
+        return false;
+    }
+    g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(int));
+    PUSH(slots, int, guard->side);
+    island->sides[guard->side] = -island->motion.memory[guard->side];
+    state->flips = 1;
+    begin_slide(run, island, index, slots, island->sides);
+    return true;
+}
+
 bool slide_consider(Run *run, Island *island, int guard)
 {
     const System *system = island_system(island);
@@ -498,7 +532,7 @@ bool slide_consider(Run *run, Island *island, int guard)
     if (repeats && slots->len) {
         begin_slide(run, island, guard, slots, other);
     }
-    return repeats && slots->len;
+    return (repeats && slots->len) || (island->turns == 0 && slide_at_crossing(run, island, guard));
 }
 
 bool holds_prune(Run *run, Island *island)

@@ -100,6 +100,24 @@ void island_involve(Run *run, Island *island, bool at_alarm)
     }
 }
 
+void island_forgive(Run *run, Island *island)
+{
+    const System *system = island_system(island);
+    island_look(run, island);
+    island->nudged = false;
+    for (int i = 0; i < LENGTH(system->guards); i++) {
+        const Guard *guard = system_guard(system, i);
+        GuardState *state = &island->states[i];
+        double value = island_sight(island, i)->value;
+        bool on = state->touching || (state->watched && !island->moved &&
+                                      value * island->motion.memory[guard->side] <= 0);
+        if (guard->degree && guard->kind != GUARD_MULTIPLIER &&
+            ((on && !guard->logged) || island_holds(island, guard->hold))) {
+            state->slack = MAX(state->slack, 2 * fabs(value));
+        }
+    }
+}
+
 void island_involve_watchers(Run *run, Island *island)
 {
     for (int i = 0; i < island_system(island)->inside_count; i++) {
@@ -286,6 +304,11 @@ static Pass pass_over(Run *run, Island *island, bool hasty)
         if (!disagrees(island, guard, side)) {
             continue;
         }
+        // Forces mean nothing until the impacts are over.
+        if (guard->kind == GUARD_MULTIPLIER && side < 0 &&
+            (pass.waiting != NONE || any_due(island) || hold_pulls_faintly(island, i))) {
+            continue;
+        }
         bool alone = (guard->kind == GUARD_MULTIPLIER && side < 0) ||
                      (state->flips && (!hasty || (guard->steers && state->touching)));
         if (alone && pass.waiting == NONE) {
@@ -321,7 +344,9 @@ bool island_judge(Run *run, Island *island)
     const System *system = island_system(island);
     int most = MOST_PASSES + PASSES_PER_GUARD * LENGTH(system->guards);
     for (int count = 0; run_going(run); count++) {
-        if (island->stale) {
+        if (island->nudged) {
+            island_forgive(run, island);
+        } else if (island->stale) {
             island_look(run, island);
         }
         if (system->holds->len && holds_review(run, island)) {

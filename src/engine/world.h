@@ -197,6 +197,7 @@ struct Island {
     int dirty;    // likewise among those that wait to be judged
     bool steered; // the rates have changed, and its watchers do not know yet
     bool resumed; // a hold has come into force, and the states are not on it yet
+    bool nudged;  // a projection has moved its inputs
     bool passing; // a tick or a meeting is set
     int firmed;
     bool moved;   // a continuous state has been set
@@ -562,6 +563,9 @@ bool island_judge(Run *run, Island *island);
 // Whether a clause's condition has turned true since it last fired.
 bool island_is_due(const Island *island, int trigger);
 
+// Looks again after a projection. What that has moved off zero, or past it, still counts as on it.
+void island_forgive(Run *run, Island *island);
+
 // Whether a guard is on zero, as closely as can be told.
 bool guard_touches(const Run *run, const Island *island, int guard);
 
@@ -587,6 +591,9 @@ void holds_project(Run *run, Island *island);
 
 // Puts a contact back in force if its guard is pressed again. True if it did.
 bool contact_resume(Run *run, Island *island, int guard);
+
+// Whether a multiplier is out of range only by what rounding may make of a force that is zero.
+bool hold_pulls_faintly(const Island *island, int guard);
 
 // Ends the hold whose multiplier has left its range at this guard.
 void hold_let_go(Run *run, Island *island, int guard);

@@ -93,6 +93,19 @@ static Expr refreeze(Rewriter *rewriter, Expr expr, const Expr *operands)
     return frozen;
 }
 
+// Sums and products keep the true speed. All else, and so each test, sees a slight approach.
+static Expr nudge_inside(Rewriter *rewriter, Expr expr, G_GNUC_UNUSED const Expr *operands)
+{
+    Op op = graph_node(rewriter->source, expr).op;
+    bool plain = OPS[op].arity == 0 || op == OP_ADD || op == OP_SUB || op == OP_NEG ||
+                 op == OP_MUL || op == OP_SELECT;
+    if (op == OP_DIV) {
+        return expr_div(rewriter->target, operands[0],
+                        rewrite(rewriter->context, graph_node(rewriter->source, expr).b));
+    }
+    return plain ? NONE : rewrite(rewriter->context, expr);
+}
+
 // The direction in which the jump grows with the speed of approach, scaled so that a unit along it
 // changes `acted_on` by one. It is taken at a slight approach, where the body's own tests hold.
 static GArray *find_direction(Composer *composer, const Hold *hold, int actor, GArray *resets,
@@ -114,7 +127,8 @@ static GArray *find_direction(Composer *composer, const Hold *hold, int actor, G
     g_autoptr(NodeMap) derived = node_map_new();
     g_autoptr(NodeMap) frozen = node_map_new();
     Deriver along_normal = {g, normal_of, resets, derived};
-    Rewriter nudger = {g, g, .done = nudged};
+    g_autoptr(NodeMap) mixed = node_map_new();
+    Rewriter nudger = {g, g, nudge_inside, &(Rewriter){g, g, .done = nudged}, mixed, false};
     Refreezer refreezer = {composer, actor, -NAMES_PER_HOLD * (hold->identity + 1) - 2};
     Rewriter freezer = {g, g, refreeze, &refreezer, frozen, false};
 
