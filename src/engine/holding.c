@@ -398,6 +398,26 @@ static void begin_contact(Run *run, Island *island, int index, int guard,
     holds_project(run, island);
 }
 
+// A bounce turns its condition false, even if something else turns the body back at once.
+static void note_departure(Run *run, Island *island, int index, const Approach *approaches)
+{
+    const Trigger *trigger = system_trigger(island_system(island), index);
+    bool left = false;
+    for (int i = 0; i < trigger->guards.count && !island->stale; i++) {
+        int guard = trigger->guards.items[i];
+        if (approaches[i].side * island_sight(island, guard)->slope < 0 &&
+            guard_touches(run, island, guard) &&
+            !island_holds(island, system_guard(island_system(island), guard)->hold)) {
+            island->states[guard].touching = left = true;
+            guard_flip(run, island, guard, -approaches[i].side);
+        }
+    }
+    if (left) {
+        island_look(run, island);
+        island->motion.memory[trigger->fired] = island_truth(island, index);
+    }
+}
+
 void contact_consider(Run *run, Island *island, int index, const Approach *approaches,
                       const double *jumps)
 {
@@ -433,7 +453,9 @@ void contact_consider(Run *run, Island *island, int index, const Approach *appro
     for (int i = 0; i < trigger->clause->body.count; i++) {
         island->motion.memory[trigger->jumps + i] = found == NONE ? jumps[i] : 0;
     }
-    if (found != NONE && run_going(run)) {
+    if (found == NONE) {
+        note_departure(run, island, index, approaches);
+    } else if (run_going(run)) {
         begin_contact(run, island, index, trigger->guards.items[found], approaches,
                       approaches[found].side);
     }

@@ -74,6 +74,14 @@ void island_involve(Run *run, Island *island, bool at_alarm)
     const System *system = island_system(island);
     island_arrive(run, island, at_alarm);
     island_enlist(run, island);
+    // Arrival puts a source back on its invariants, which its watcher must see before it looks.
+    for (int i = 0; system->watches && i < LENGTH(system->inputs); i++) {
+        Input input = ITEMS(system->inputs, Input)[i];
+        Island *source = island->actors[input.actor]->island;
+        if (input.moving && source && island_system(source)->invariants->len) {
+            island_involve(run, source, false);
+        }
+    }
     island_look(run, island);
     if (!at_alarm) {
         island->crossing.guard = NONE;
@@ -222,7 +230,7 @@ static void change_level(Island *island, int index)
     }
 }
 
-static void flip(Run *run, Island *island, int index, int side)
+void guard_flip(Run *run, Island *island, int index, int side)
 {
     const Guard *guard = system_guard(island_system(island), index);
     GuardState *state = &island->states[index];
@@ -322,7 +330,7 @@ static Pass pass_over(Run *run, Island *island, bool hasty)
     }
     // All are judged by the same look, and only then flipped.
     for (int next = first_flip; next; next = island->states[next - 1].next_flip) {
-        flip(run, island, pass.last = next - 1, island->states[next - 1].wanted);
+        guard_flip(run, island, pass.last = next - 1, island->states[next - 1].wanted);
     }
     return pass;
 }
@@ -368,7 +376,7 @@ bool island_judge(Run *run, Island *island)
                 }
                 continue;
             }
-            flip(run, island, pass.last = pass.waiting, pass.side);
+            guard_flip(run, island, pass.last = pass.waiting, pass.side);
         }
         if (pass.last != NONE && count > most) {
             fail_judging(run, island, pass.last, true);

@@ -569,6 +569,8 @@ void island_forgive(Run *run, Island *island);
 // Whether a guard is on zero, as closely as can be told.
 bool guard_touches(const Run *run, const Island *island, int guard);
 
+void guard_flip(Run *run, Island *island, int guard, int side);
+
 // Coefficient k, from 2, of a guard's series; 0 if that is lost in rounding.
 double guard_trend(Run *run, Island *island, int guard, int k);
 
