@@ -13,8 +13,9 @@ static const double COARSE = 1e-5;
 static const double BRIEF = 1e-3;
 
 enum {
-    MOST_RELEASES = 8, // of one hold in one instant, before a faint pull is let stand
-    CIRCLING_FLIPS = 6,
+    MOST_RELEASES = 8,  // of one hold in one instant, before a faint pull is let stand
+    CIRCLING_FLIPS = 6, // of one guard in one instant, show that several switches meet
+    CASCADE_FLIPS = 4,  // and that impacts are passed to and fro between touching bodies
 };
 
 void hold_records_free(Instance *instance)
@@ -144,7 +145,6 @@ bool holds_review(Run *run, Island *island)
     const System *system = island_system(island);
     double *memory = island->motion.memory;
     bool changed = false;
-    bool singular = false;
     for (int i = 0; i < LENGTH(system->holds); i++) {
         const Hold *hold = system_hold(system, i);
         if (!island_holds(island, i)) {
@@ -160,12 +160,6 @@ bool holds_review(Run *run, Island *island)
             state->calm = false;
             changed = true;
         }
-        singular |= isnan(island_sight(island, hold->limits)->value);
-    }
-    // Contacts that repeat each other share their load if they are a little soft.
-    if (!changed && singular && memory[system->softness] == 0) {
-        memory[system->softness] = SOFTNESS;
-        changed = true;
     }
     if (changed) {
         island->changes++;
@@ -175,17 +169,23 @@ bool holds_review(Run *run, Island *island)
     return changed;
 }
 
-bool holds_firm_up(Run *run, Island *island)
+void holds_weigh(Island *island)
 {
-    double *softness = &island->motion.memory[island_system(island)->softness];
-    if (*softness == 0 || island->firmed == island->changes + 1) {
-        return false;
+    const System *system = island_system(island);
+    double *memory = island->motion.memory;
+    Program *forces = kernel_forces(island->motion.kernel);
+    Sight *sights = island_sight(island, system_hold(system, 0)->limits);
+    if (island->weighed) {
+        return;
     }
-    // If it is singular again, the review softens it, which counts as one change.
-    *softness = 0;
-    island->firmed = island->changes + 2;
-    island_touch(run, island);
-    return true;
+    island->weighed = true;
+    memory[system->softness] = 0;
+    program_run(forces, memory, (double *)sights);
+    // Contacts that repeat each other share their load if they are a little soft.
+    if (program_outcome(forces, &(int){0}) == BLOCK_SINGULAR) {
+        memory[system->softness] = SOFTNESS;
+        program_run(forces, memory, (double *)sights);
+    }
 }
 
 static bool resets_in_common(const Run *run, const Trigger *a, const Trigger *b)
@@ -205,18 +205,26 @@ static bool resets_in_common(const Run *run, const Trigger *a, const Trigger *b)
     return false;
 }
 
-static bool is_crowded(const Run *run, const Island *island, const Trigger *trigger)
+static bool is_crowded_by_holds(const Run *run, const Island *island, const Trigger *trigger)
 {
     const System *system = island_system(island);
-    bool crowded = flat_class(run->flat, island->actors[trigger->actor]->class)->bindings->len == 2;
-    for (int i = 0; !crowded && i < LENGTH(system->holds); i++) {
+    for (int i = 0; i < LENGTH(system->holds); i++) {
         const Hold *hold = system_hold(system, i);
-        crowded = hold->kind == HOLD_CONTACT &&
-                  (island_holds(island, i) || island->states[hold->guard].was_held) &&
-                  system_trigger(system, hold->trigger) != trigger &&
-                  resets_in_common(run, trigger, system_trigger(system, hold->trigger));
+        if (hold->kind == HOLD_CONTACT &&
+            (island_holds(island, i) || island->states[hold->guard].was_held) &&
+            system_trigger(system, hold->trigger) != trigger &&
+            resets_in_common(run, trigger, system_trigger(system, hold->trigger))) {
+            return true;
+        }
     }
-    return crowded;
+    return false;
+}
+
+// Whether other contacts may take part in an impact.
+static bool is_crowded(const Run *run, const Island *island, const Trigger *trigger)
+{
+    return flat_class(run->flat, island->actors[trigger->actor]->class)->bindings->len == 2 ||
+           is_crowded_by_holds(run, island, trigger);
 }
 
 // How long a bounce that leaves at `speed` lasts; infinity if nothing presses it back.
@@ -226,7 +234,7 @@ static double flight_time(Run *run, Island *island, int guard, int inside, doubl
     return bend > 0 ? speed / bend : INFINITY;
 }
 
-bool contact_resume(Run *run, Island *island, int guard)
+bool contact_resume(Run *run, Island *island, int guard, bool by_forces)
 {
     const System *system = island_system(island);
     int index = system_guard(system, guard)->hold;
@@ -239,7 +247,9 @@ bool contact_resume(Run *run, Island *island, int guard)
         !(fabs(outwards) <= none + COARSE * *run_peak(run, system_guard(system, guard)))) {
         return false;
     }
-    if (fabs(outwards) > none && !is_crowded(run, island, system_trigger(system, hold->trigger))) {
+    if ((outwards >= -none && !by_forces) ||
+        (fabs(outwards) > none &&
+         !is_crowded(run, island, system_trigger(system, hold->trigger)))) {
         return false;
     }
     bool pressed = outwards < -none ||
@@ -306,10 +316,14 @@ static Bounce judge_bounce(Run *run, Island *island, const Trigger *trigger, int
         (speed > 0.1 * peak && !euler && !state->rapid)) {
         return BOUNCE_FREE;
     }
-    bool crowded = speed <= COARSE * peak && (is_crowded(run, island, trigger) || state->flips > 4);
+    bool crowded = speed <= COARSE * peak &&
+                   (is_crowded(run, island, trigger) || state->flips > CASCADE_FLIPS);
     bool slow = speed <= FINE * peak || crowded;
     if (!slow && !euler && !state->rapid && speed > 1e-4 * peak) {
         return BOUNCE_FREE;
+    }
+    if (slow && state->flips > CASCADE_FLIPS) {
+        return BOUNCE_LAST;
     }
     double flight = flight_time(run, island, guard, approach.side, speed);
     double kept = speed / approach.speed;
@@ -317,8 +331,7 @@ static Bounce judge_bounce(Run *run, Island *island, const Trigger *trigger, int
     // Euler's method gains more in so short a flight than the impact takes away.
     bool unresolved = flight <= RAPID_GRAINS * run_grain(run) ||
                       (euler && kept < 1 && flight * (1 - kept * kept) < 8 * settings->step);
-    bool collapsing = (state->rapid > 1 && speed <= 0.1 * peak) ||
-                      (slow && (state->flips > 4 || speed <= FINE * peak));
+    bool collapsing = (state->rapid > 1 && speed <= 0.1 * peak) || speed <= FINE * peak;
     return unresolved || collapsing || (slow && flight <= BRIEF * run->now.high) ? BOUNCE_LAST
                                                                                  : BOUNCE_FREE;
 }
@@ -447,7 +460,10 @@ void contact_consider(Run *run, Island *island, int index, const Approach *appro
             clamped = bounce == BOUNCE_FREE;
         }
     }
-    if (found != NONE && island->states[trigger->guards.items[found]].accumulated) {
+    // A cascade has no series to sum: its jumps come from all sides.
+    if (found != NONE && island->states[trigger->guards.items[found]].accumulated &&
+        island->states[trigger->guards.items[found]].flips <= 1 &&
+        !is_crowded_by_holds(run, island, trigger)) {
         add_remaining_jumps(run, island, trigger, jumps);
     }
     for (int i = 0; i < trigger->clause->body.count; i++) {

@@ -164,7 +164,7 @@ static void begin_firing(Run *run, Due due, Island *island, const Trigger *trigg
     // Only clauses on the very guard that flips to and fro make it slide.
     bool own = false;
     bool other = false;
-    for (int i = 0; island && island->focus != NONE && i < trigger->guards.count; i++) {
+    for (int i = 0; island->focus != NONE && i < trigger->guards.count; i++) {
         own |= trigger->guards.items[i] == island->focus;
         other |= island->states[trigger->guards.items[i]].touching;
     }
@@ -179,6 +179,10 @@ static void begin_firing(Run *run, Due due, Island *island, const Trigger *trigg
                        .span = clause->span},
                0);
     evaluate(run, due.instance, due.clause);
+    // Its forces have waited for this clause.
+    if (island_system(island)->holds->len) {
+        island_touch(run, island);
+    }
 }
 
 static bool is_due(Due due)
@@ -246,6 +250,13 @@ static void fire_impact(Run *run, Due due)
         bool on = guard->kind == GUARD_COMPARISON && guard->degree &&
                   island_sight(island, number)->needed != 0;
         approaches[i] = (Approach){on ? side : 0, side, fabs(island_sight(island, number)->slope)};
+        // A projection may have put it past zero, but not by more than the tolerance.
+        const Sight *sight = island_sight(island, number);
+        if (on && fabs(sight->value) <= MIN(run->control.settings.tol, 1e-9) * sight->terms) {
+            island->states[number].slack =
+                MAX(island->states[number].slack, 2 * fabs(sight->value));
+            island->states[number].touching = true;
+        }
         if (on && island->states[number].touching) {
             *run_peak(run, guard) = fmax(*run_peak(run, guard), approaches[i].speed);
         }

@@ -24,7 +24,7 @@ void island_look(Run *run, Island *island)
         island_follow(run, island, 1);
     }
     program_run(kernel_look(island->motion.kernel), island->motion.memory, island->look);
-    island->stale = false;
+    island->stale = island->weighed = false;
     run->trend_island = NULL;
 }
 
@@ -86,17 +86,21 @@ void island_involve(Run *run, Island *island, bool at_alarm)
     if (!at_alarm) {
         island->crossing.guard = NONE;
     }
+    if (system->holds->len) {
+        holds_weigh(island);
+    }
     for (int i = 0; i < LENGTH(system->guards); i++) {
         const Guard *guard = system_guard(system, i);
         const Sight *sight = island_sight(island, i);
         GuardState *state = &island->states[i];
         const double *memory = island->motion.memory;
-        *state = (GuardState){.last = state->last,
-                              .rapid = state->rapid,
-                              .watched = state->watched,
-                              .approach = sight->slope,
-                              .was_held = island_holds(island, guard->hold),
-                              .first = memory[guard->level != NONE ? guard->level : guard->side]};
+        *state = (GuardState){
+            .last = state->last,
+            .rapid = run->now.high - state->last < RAPID_GRAINS * run_grain(run) ? state->rapid : 0,
+            .watched = state->watched,
+            .approach = sight->slope,
+            .was_held = island_holds(island, guard->hold),
+            .first = memory[guard->level != NONE ? guard->level : guard->side]};
         // The search found no crossing, so what lies past zero is rounding.
         if (state->watched && guard->degree && sight->value * memory[guard->side] <= 0 &&
             !island->motion.kernel->sampled) {
@@ -117,8 +121,7 @@ void island_forgive(Run *run, Island *island)
         const Guard *guard = system_guard(system, i);
         GuardState *state = &island->states[i];
         double value = island_sight(island, i)->value;
-        bool on = state->touching || (state->watched && !island->moved &&
-                                      value * island->motion.memory[guard->side] <= 0);
+        bool on = state->touching;
         if (guard->degree && guard->kind != GUARD_MULTIPLIER &&
             ((on && !guard->logged) || island_holds(island, guard->hold))) {
             state->slack = MAX(state->slack, 2 * fabs(value));
@@ -145,6 +148,9 @@ double guard_trend(Run *run, Island *island, int guard, int k)
         TrendOrder order = k <= TREND_BEND ? TREND_BEND : TREND_FULL;
         if (island_system(island)->watches) {
             island_follow(run, island, order);
+        }
+        if (island_system(island)->holds->len) {
+            holds_weigh(island);
         }
         g_array_set_size(run->trend, MAX(run->trend->len, 2 * count * (order - 1)));
         program_run(kernel_trend(island->motion.kernel, order), island->motion.memory,
@@ -284,7 +290,8 @@ typedef struct {
     int undefined; // one that is needed and has no value
 } Pass;
 
-static Pass pass_over(Run *run, Island *island, bool hasty)
+// Forces mean nothing until the impacts are over, and cost more, so they have passes of their own.
+static Pass pass_over(Run *run, Island *island, bool hasty, bool by_forces)
 {
     const System *system = island_system(island);
     Pass pass = {NONE, NONE, 0, NONE};
@@ -296,25 +303,28 @@ static Pass pass_over(Run *run, Island *island, bool hasty)
             state->watched = state->touching = false;
             continue;
         }
-        if (guard->kind != GUARD_MULTIPLIER && island_holds(island, guard->hold)) {
+        if (guard->kind == GUARD_MULTIPLIER ? !by_forces : island_holds(island, guard->hold)) {
             continue;
         }
         if (isnan(island_sight(island, i)->value)) {
             pass.undefined = i;
             continue;
         }
+        const Sight *sight = island_sight(island, i);
+        if (guard->hold != NONE && !by_forces &&
+            fabs(sight->slope) <= ROUNDING * sight->slope_terms && guard_touches(run, island, i)) {
+            continue;
+        }
         int side = wanted_side(run, island, i);
         if (guard->hold != NONE && guard->kind != GUARD_MULTIPLIER &&
-            contact_resume(run, island, i)) {
+            contact_resume(run, island, i, by_forces)) {
             pass.last = i;
             continue;
         }
         if (!disagrees(island, guard, side)) {
             continue;
         }
-        // Forces mean nothing until the impacts are over.
-        if (guard->kind == GUARD_MULTIPLIER && side < 0 &&
-            (pass.waiting != NONE || any_due(island) || hold_pulls_faintly(island, i))) {
+        if (guard->kind == GUARD_MULTIPLIER && side < 0 && hold_pulls_faintly(island, i)) {
             continue;
         }
         bool alone = (guard->kind == GUARD_MULTIPLIER && side < 0) ||
@@ -360,7 +370,11 @@ bool island_judge(Run *run, Island *island)
         if (system->holds->len && holds_review(run, island)) {
             continue;
         }
-        Pass pass = pass_over(run, island, count < HASTY_PASSES);
+        Pass pass = pass_over(run, island, count < HASTY_PASSES, false);
+        if (system->holds->len && pass.last == NONE && pass.waiting == NONE && !any_due(island)) {
+            holds_weigh(island);
+            pass = pass_over(run, island, count < HASTY_PASSES, true);
+        }
         if (pass.last == NONE && pass.waiting != NONE) {
             const Guard *guard = system_guard(system, pass.waiting);
             bool to_and_fro = guard->steers && island->states[pass.waiting].touching &&
@@ -380,7 +394,7 @@ bool island_judge(Run *run, Island *island)
         }
         if (pass.last != NONE && count > most) {
             fail_judging(run, island, pass.last, true);
-        } else if (pass.last == NONE && !(system->holds->len && holds_firm_up(run, island))) {
+        } else if (pass.last == NONE) {
             if (pass.undefined != NONE && !island_fail_domain(run, island)) {
                 fail_judging(run, island, pass.undefined, false);
             }

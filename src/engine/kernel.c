@@ -159,8 +159,9 @@ Program *kernel_look(Kernel *kernel)
     Builder builder = builder_new(kernel, 1);
     for (int i = 0; i < LENGTH(system->guards); i++) {
         const Guard *guard = system_guard(system, i);
-        add_with_terms(&builder, guard->value, 0);
-        add_with_terms(&builder, kernel->sampled ? ZERO : guard->value, 1);
+        Expr value = guard->kind == GUARD_MULTIPLIER ? ZERO : guard->value;
+        add_with_terms(&builder, value, 0);
+        add_with_terms(&builder, kernel->sampled ? ZERO : value, 1);
         add(&builder, guard->needed);
         add(&builder, guard->needed == ZERO ? ZERO : guard->rounded);
     }
@@ -175,6 +176,22 @@ Program *kernel_look(Kernel *kernel)
     return kernel->look = finish(&builder);
 }
 
+Program *kernel_forces(Kernel *kernel)
+{
+    if (!kernel->forces) {
+        const System *system = kernel->system;
+        Builder builder = builder_new(kernel, 1);
+        for (int i = system_hold(system, 0)->limits; i < LENGTH(system->guards); i++) {
+            add_with_terms(&builder, system_guard(system, i)->value, 0);
+            add_with_terms(&builder, system_guard(system, i)->value, 1);
+            add(&builder, system_guard(system, i)->needed);
+            add(&builder, ZERO);
+        }
+        kernel->forces = finish(&builder);
+    }
+    return kernel->forces;
+}
+
 Program *kernel_trend(Kernel *kernel, TrendOrder order)
 {
     Program **program = &kernel->trends[order == TREND_FULL];
@@ -182,7 +199,9 @@ Program *kernel_trend(Kernel *kernel, TrendOrder order)
         Builder builder = builder_new(kernel, order);
         for (int k = 2; k <= (int)order; k++) {
             for (int i = 0; i < LENGTH(kernel->system->guards); i++) {
-                add_with_terms(&builder, system_guard(kernel->system, i)->value, k);
+                const Guard *guard = system_guard(kernel->system, i);
+                bool left_out = guard->kind == GUARD_MULTIPLIER && order == TREND_BEND;
+                add_with_terms(&builder, left_out ? ZERO : guard->value, k);
             }
         }
         *program = finish(&builder);

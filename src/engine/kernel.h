@@ -48,6 +48,7 @@ struct Kernel {
     int64_t tangled; // how many of those are not linear
 
     Program *look;
+    Program *forces;
     Program *trends[2];
     Program *rates;
     Program *rate_terms;
@@ -80,10 +81,14 @@ Program *kernel_program(Kernel *kernel, const Graph *graph, const GArray *output
 // Each of these reads an island's memory. Those on guards need the inputs' series up to their
 // order, as a piece, if the system watches.
 
-// See LookLayout.
+// See LookLayout. It leaves out the multipliers, which cost a linear solve.
 Program *kernel_look(Kernel *kernel);
 
+// The sights of the multipliers, which are the last guards.
+Program *kernel_forces(Kernel *kernel);
+
 // For each guard, each coefficient of its series from the second on, and the size of its terms.
+// The shorter one leaves out the multipliers.
 Program *kernel_trend(Kernel *kernel, TrendOrder order);
 
 Program *kernel_rates(Kernel *kernel);

@@ -199,7 +199,7 @@ struct Island {
     bool resumed; // a hold has come into force, and the states are not on it yet
     bool nudged;  // a projection has moved its inputs
     bool passing; // a tick or a meeting is set
-    int firmed;
+    bool weighed; // the look has the multipliers too
     bool moved;   // a continuous state has been set
     int rearming; // its place among the watchers that wait for a new piece
     int expanded; // the order to which its piece is the present series, or 0
@@ -585,14 +585,15 @@ void island_watch(Run *run, Island *island);
 // Ends the holds that a jump has broken. True if it did, or changed something else.
 bool holds_review(Run *run, Island *island);
 
-// Tries the holds without softness, once they have settled with it. True if it does.
-bool holds_firm_up(Run *run, Island *island);
+// Adds the multipliers to the latest look.
+void holds_weigh(Island *island);
 
 // Puts the states on the holds that have come into force.
 void holds_project(Run *run, Island *island);
 
-// Puts a contact back in force if its guard is pressed again. True if it did.
-bool contact_resume(Run *run, Island *island, int guard);
+// Puts a contact back in force if its guard is met again, slowly, or `by_forces` if it is pressed.
+// True if it did.
+bool contact_resume(Run *run, Island *island, int guard, bool by_forces);
 
 // Whether a multiplier is out of range only by what rounding may make of a force that is zero.
 bool hold_pulls_faintly(const Island *island, int guard);
