@@ -68,6 +68,12 @@ class Terminal(CommandTest):
         self.write("data.hyb", "plot([if i == 31337 then -5 else 0 for i in 0:99999])")
         self.assertRegex(self.plot("data.hyb"), "-5 ┤ +[\u2801-\u28ff]")
 
+    def test_many_fixed_steps_give_the_same_picture(self):
+        for options in "--vars h,h' --marks none", "--x h":
+            command = f"plot ball.hyb --until 4 {options}".split()
+            exact, stepped = set(dots(self.plot(*command))), set(dots(self.plot(*command, "--step", "5e-5")))
+            self.assertLess(len(exact ^ stepped), len(exact) / 10)
+
     def test_it_fits_the_window(self):
         for columns, rows in (40, 20), (80, 24), (150, 50):
             lines = self.plot("plot", "ball.hyb", COLUMNS=str(columns), LINES=str(rows)).splitlines()

@@ -233,15 +233,35 @@ static bool assign_x(Chart *chart)
     return true;
 }
 
-// One replay of each run records them all.
-static bool record_signals(const Chart *chart)
+static bool is_stepped(const Chart *chart, const Entry *entry)
 {
+    const Signal *y = value_signal(entry->y);
+    return y && suits_steps(chart->figure, value_signal(entry->x), y);
+}
+
+// One replay of each run records all its signals, or gives the points of those that need no curve.
+static bool record_signals(const Chart *chart, Series **series)
+{
+    const Entry *entries = ITEMS(chart->entries, Entry);
     g_autoptr(GPtrArray) signals = g_ptr_array_new();
-    for (int i = 0; i <= 2 * LENGTH(chart->entries); i++) {
-        const Entry *entry = ITEMS(chart->entries, Entry) + i / 2;
-        Value value = i == 2 * LENGTH(chart->entries) ? chart->mode : i % 2 ? entry->x : entry->y;
-        if (value_signal(value)) {
-            g_ptr_array_add(signals, value_signal(value));
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Stepped));
+    for (int i = 0; i < LENGTH(chart->entries); i++) {
+        Signal *x = value_signal(entries[i].x);
+        Signal *y = value_signal(entries[i].y);
+        if (is_stepped(chart, &entries[i])) {
+            PUSH(lines, Stepped, x, y, series[i]->points);
+        } else if (y) {
+            g_ptr_array_add(signals, y);
+            g_ptr_array_add(signals, x ? x : y);
+        }
+    }
+    const Stepped *all = ITEMS(lines, Stepped);
+    for (int first = 0, end = 0; first < LENGTH(lines); first = end) {
+        while (end < LENGTH(lines) && all[end].y->simulation == all[first].y->simulation) {
+            end++;
+        }
+        if (!sample_steps(all + first, end - first)) {
+            return false;
         }
     }
     return signals_record((Signal **)signals->pdata, LENGTH(signals));
@@ -312,10 +332,10 @@ static bool sample_entries(const Chart *chart, Series **series)
 {
     const Entry *entries = ITEMS(chart->entries, Entry);
     int count = LENGTH(chart->entries);
-    bool sound = record_signals(chart);
+    bool sound = record_signals(chart, series);
     for (int i = 0; sound && i < count; i++) {
         Signal *y = value_signal(entries[i].y);
-        if (y) {
+        if (y && !is_stepped(chart, &entries[i])) {
             sound = sample_signal(chart->figure, value_signal(entries[i].x), y, count,
                                   entries[i].span, series[i]->points);
         } else if (is_numbers(entries[i].y)) {

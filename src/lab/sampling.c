@@ -1,8 +1,11 @@
 #include "lab/sampling.h"
 
+#include "output/columns.h"
+
 #include <math.h>
 
 enum {
+    MANY_STEPS = 50000,     // within what is shown
     EVEN_POINTS = 2000,     // over the whole of a curve
     DETAIL_POINTS = 400000, // more, shared among the pieces of all curves
     POINTS_PER_DEGREE = 4,  // of a piece, at most
@@ -119,6 +122,76 @@ bool sample_signal(const Figure *figure, Signal *x_signal, Signal *y_signal, int
     g_array_unref(x.turns);
     g_array_unref(y.turns);
     return true;
+}
+
+static bool is_root_variable(const Signal *signal, const Simulation *simulation)
+{
+    return signal->kind == SIGNAL_TRACK && signal->track.life == 0 &&
+           signal->simulation == simulation;
+}
+
+bool suits_steps(const Figure *figure, const Signal *x, const Signal *y)
+{
+    const Simulation *simulation = y->simulation;
+    if (!is_root_variable(y, simulation) || (x && !is_root_variable(x, simulation))) {
+        return false;
+    }
+    Extent window = x ? (Extent){NAN, NAN} : figure->x.limits;
+    double length = fmin(window.high, y->end) - fmax(window.low, y->start);
+    double step = simulation->settings.step;
+    return step > 0 && length > MANY_STEPS * step && !figure->x.log &&
+           simulation->status == RUN_ENDED && !simulation->setup->flat->successor;
+}
+
+// A replay that takes a point after each step, and on both sides of each instant.
+typedef struct {
+    Watch watch; // first, so that the watch's own functions can take this as their context
+    Run *run;
+    const Stepped *lines;
+    int count;
+    Probe *probe;
+    double *values; // x and y of each line
+} Stepping;
+
+static void take_points(void *context)
+{
+    const Stepping *stepping = context;
+    run_read(stepping->run, stepping->probe, run_root(stepping->run), stepping->values);
+    for (size_t i = 0; i < (size_t)stepping->count; i++) {
+        g_array_append_vals(stepping->lines[i].points, stepping->values + 2 * i, 1);
+    }
+}
+
+bool sample_steps(const Stepped *lines, int count)
+{
+    Simulation *simulation = lines[0].y->simulation;
+    Run *run = simulation->machine->run;
+    g_autofree double *values = g_new(double, 2 * (size_t)count);
+    g_autofree int *variables = g_new(int, 2 * (size_t)count);
+    for (size_t i = 0; i < (size_t)count; i++) {
+        variables[2 * i] = lines[i].x ? lines[i].x->track.variable : TIME_VARIABLE;
+        variables[2 * i + 1] = lines[i].y->track.variable;
+    }
+    Stepping stepping = {
+        {simulation->lab, run, &simulation->settings}, run, lines, count, .values = values};
+    Observer observer = {&stepping, take_points, take_points,
+                         .poll = watch_observer(&stepping.watch).poll};
+    Diagnostics *repeats = diagnostics_new();
+    RunStatus status = simulation_prepare(simulation, &observer, repeats);
+    stepping.probe = columns_probe(run, simulation->setup->flat, variables, 2 * count);
+    for (double time = simulation->settings.start; status == RUN_GOING;) {
+        status = run_until(run, time);
+        if (status == RUN_GOING) {
+            take_points(&stepping);
+            time = fmax(run_horizon(run), nextafter(time, INFINITY));
+        }
+    }
+    diagnostics_free(repeats);
+    lab_finished(simulation->lab);
+    if (status == RUN_INTERRUPTED) {
+        session_fail(simulation->lab->session, OUTCOME_INTERRUPTED);
+    }
+    return status != RUN_INTERRUPTED;
 }
 
 bool sample_bands(Figure *figure, Signal *signal, Span span)

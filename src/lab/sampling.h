@@ -11,5 +11,18 @@
 bool sample_signal(const Figure *figure, Signal *x, Signal *y, int siblings, Span span,
                    GArray *points);
 
+// Whether `sample_steps` can stand in for that: the signals are variables of the root of a run with
+// so many fixed steps that what lies between their ends cannot be seen.
+bool suits_steps(const Figure *figure, const Signal *x, const Signal *y);
+
+typedef struct {
+    const Signal *x, *y;
+    GArray *points;
+} Stepped;
+
+// Appends the points at the ends of the steps, for lines of one run. It fits no curves, so it is
+// several times faster.
+bool sample_steps(const Stepped *lines, int count);
+
 // Gives the figure a band for each stretch in which a text or a boolean stays the same.
 bool sample_bands(Figure *figure, Signal *signal, Span span);

@@ -163,7 +163,8 @@ static void draw_marks(const Sheet *sheet, Box box, bool first)
 static void draw_series(const Sheet *sheet, Box box, const Scale *y, const Series *series)
 {
     cairo_t *pen = sheet->pen;
-    Lattice lattice = {&sheet->x, y, box.width * sheet->dots, box.height * sheet->dots};
+    Lattice lattice = {&sheet->x, y, box.width * sheet->dots, box.height * sheet->dots,
+                       sheet->dots >= 2};
     g_autoptr(GArray) placed = thin_and_place(series, lattice);
     bool dotted = series->dotted && LENGTH(series->points) <= MAX_DOTS;
     int pending = 0;

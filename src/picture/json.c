@@ -148,7 +148,7 @@ static void append_panel(GString *out, const Figure *figure, const Panel *panel,
 {
     Scale y = scale_fit(figure_y_range(figure, panel), &panel->y, ENDS_PADDED, 5);
     int share = ALL_COLUMNS / LENGTH(figure->panels) / MAX(LENGTH(panel->series), 1);
-    Lattice lattice = {x, &y, CLAMP(share, LEAST_COLUMNS, MOST_COLUMNS), 1};
+    Lattice lattice = {x, &y, CLAMP(share, LEAST_COLUMNS, MOST_COLUMNS), 1, false};
     append_axis(json_key(g_string_append_c(out, '{'), "y"), &panel->y, &y);
     g_string_append_c(json_key(out, "series"), '[');
     for (int i = 0; i < LENGTH(panel->series); i++) {

@@ -142,7 +142,7 @@ static void draw_curve(const Sheet *sheet, const Panel *panel, int index, const 
     }
 
     Lattice lattice = {&sheet->x, y, sheet->columns * DOTS_ACROSS - 1,
-                       (sheet->rows - 1) * DOTS_DOWN};
+                       (sheet->rows - 1) * DOTS_DOWN, false};
     g_autoptr(GArray) placed = thin_and_place(panel_series(panel, index), lattice);
     const Point *points = ITEMS(placed, Point);
     for (int i = 1; i < LENGTH(placed); i++) {

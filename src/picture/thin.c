@@ -1,8 +1,6 @@
 #include "picture/thin.h"
 
-#include <stdint.h>
-
-enum { MARGIN = 2, MEMORY_BITS = 18, LONG_CURVE = 20000 };
+enum { MARGIN = 2, BORDER = MARGIN + 3, LONG_CURVE = 20000 };
 
 static Point place(Point point, Lattice lattice)
 {
@@ -75,6 +73,10 @@ bool clip_line(Point *from, Point *to, Point low, Point high)
 {
     Point a = *from;
     Point b = *to;
+    if (MIN(a.x, b.x) >= low.x && MAX(a.x, b.x) <= high.x && MIN(a.y, b.y) >= low.y &&
+        MAX(a.y, b.y) <= high.y && !isnan(a.x + a.y + b.x + b.y)) {
+        return true;
+    }
     Extent shares = {0, 1};
     clip_shares(&shares, a.x, b.x, low.x, high.x);
     clip_shares(&shares, a.y, b.y, low.y, high.y);
@@ -86,19 +88,28 @@ bool clip_line(Point *from, Point *to, Point low, Point high)
     return true;
 }
 
-// Whether a line between the same two dots came before, as on each lap of an orbit. The memory
-// may forget, which costs only time.
-static bool is_repeat(uint64_t *memory, Point from, Point to)
+// Inks the dots that a line covers, and says whether any was blank. `inked` has BORDER more dots
+// than the lattice on each side.
+static bool adds_ink(bool *inked, Lattice lattice, Point from, Point to)
 {
-    double ends[] = {from.x, from.y, to.x, to.y};
-    uint64_t key = 0;
-    for (int i = 0; i < 4; i++) {
-        key = key << 16 | (uint16_t)(ends[i] + MARGIN + 1);
+    int stride = (int)lattice.width + 2 * BORDER;
+    int steps = (int)MAX(fabs(to.x - from.x), fabs(to.y - from.y)) + 1;
+    Point step = {(to.x - from.x) / steps, (to.y - from.y) / steps};
+    const int around[] = {0, -1, 1, -stride, stride};
+    int count = lattice.broad ? G_N_ELEMENTS(around) : 1;
+    bool blank = false;
+    // It looks first and inks afterwards, so that a line does not hide behind itself.
+    for (int pass = 0; pass <= blank; pass++) {
+        for (int i = 0; i <= steps; i++) {
+            bool *dot = inked + (size_t)(int)(from.y + i * step.y + BORDER + 0.5) * stride +
+                        (int)(from.x + i * step.x + BORDER + 0.5);
+            for (int k = 0; k < count; k++) {
+                blank |= !dot[around[k]];
+                dot[around[k]] |= pass;
+            }
+        }
     }
-    uint64_t *slot = &memory[key * 0x9e3779b97f4a7c15U >> (64 - MEMORY_BITS)];
-    bool repeat = *slot == key;
-    *slot = key;
-    return repeat;
+    return blank;
 }
 
 GArray *thin_and_place(const Series *series, Lattice lattice)
@@ -106,7 +117,8 @@ GArray *thin_and_place(const Series *series, Lattice lattice)
     g_autoptr(GArray) thinned = thin_series(series, lattice);
     const Point *points = ITEMS(thinned, Point);
     int count = LENGTH(thinned);
-    g_autofree uint64_t *memory = count > LONG_CURVE ? g_new0(uint64_t, 1 << MEMORY_BITS) : NULL;
+    size_t dots = (size_t)(lattice.width + 2 * BORDER) * (size_t)(lattice.height + 2 * BORDER);
+    g_autofree bool *inked = count > LONG_CURVE ? g_new0(bool, dots) : NULL;
     Point low = {-MARGIN, -MARGIN};
     Point high = {lattice.width + MARGIN, lattice.height + MARGIN};
 
@@ -115,7 +127,7 @@ GArray *thin_and_place(const Series *series, Lattice lattice)
     for (int i = 0; i < count; i++) {
         Point to = place(points[i], lattice);
         Point from = i > 0 && !isnan(points[i - 1].x) ? place(points[i - 1], lattice) : to;
-        if (!clip_line(&from, &to, low, high) || (memory && is_repeat(memory, from, to))) {
+        if (!clip_line(&from, &to, low, high) || (inked && !adds_ink(inked, lattice, from, to))) {
             continue;
         }
         if (from.x != pen.x || from.y != pen.y) {

@@ -7,6 +7,7 @@
 typedef struct {
     const Scale *x, *y;
     double width, height;
+    bool broad; // a line covers the dots beside its own too
 } Lattice;
 
 // Of each stretch of a curve within one column of dots, keeps the first, lowest, highest and last
@@ -14,7 +15,7 @@ typedef struct {
 GArray *thin_series(const Series *series, Lattice lattice);
 
 // The thinned curve in dots from the top left corner, cut off just outside the lattice, and without
-// the lines that it draws a second time. A point of NaNs breaks the line.
+// the lines that would hide behind its others. A point of NaNs breaks the line.
 GArray *thin_and_place(const Series *series, Lattice lattice);
 
 // Cuts a line off at the sides of a box, and says whether any of it is left.
