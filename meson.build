@@ -11,7 +11,7 @@ project(
 cc = meson.get_compiler('c')
 
 # Every tier must give the same bits, so the compiler may not fuse what the source keeps apart.
-add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', language: 'c')
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-ftree-vectorize', language: 'c')
 
 # Only Dragonbox's header is used, so no C++ library is loaded at run time. Debian keeps the header
 # in a folder of its own, and ships no pkg-config file for it.

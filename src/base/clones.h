@@ -1,6 +1,8 @@
 // Hot loops, built once for each kind of processor; the loader picks among the copies.
 #pragma once
 
+#include <stdlib.h> // defines __GLIBC__
+
 // Marks a function whose fma() should be one instruction and whose loops should use wide vectors,
 // where the processor has them. All copies give the same bits. What it calls gains only if inlined.
 // Sanitizers start too late for the loader's choice, and clang's copies do not link across files.

@@ -204,7 +204,7 @@ static void add_scalar(Assembler *assembler, int index)
     assembler->homes[index] = (Home){instruction.result, NONE};
     scalar_stage(assembler)->count++;
     g_array_append_val(assembler->instructions, instruction);
-    assembler->cost += OPS[plain_op(value->op)].code ? 1 : 10;
+    assembler->cost += op_spelling(value->op) ? 1 : 10;
 }
 
 static CodeBlock add_block(Assembler *assembler, int number)
@@ -339,7 +339,7 @@ static void add_column(Assembler *assembler, Task loop, int number, int result, 
         line_up(assembler, &instruction, k, operands, loop.lanes);
     }
     g_array_append_val(assembler->instructions, instruction);
-    assembler->cost += OPS[plain_op(sample->op)].code ? loop.lanes / 8 : 10 * loop.lanes;
+    assembler->cost += op_spelling(sample->op) ? loop.lanes / 8 : 10 * loop.lanes;
 }
 
 // The results get their row first, so nothing that the loop releases is reused while it runs.

@@ -38,7 +38,7 @@ static Interval bound(int op, const Interval *a, const Interval *b, const Interv
     case OP_FNMA:
         return interval_sub(*c, product(a, b));
     default:
-        return OPS[op].bound(*a, *b, *c, data);
+        return OPS[plain_op(op)].bound(*a, *b, *c, data);
     }
 }
 

@@ -18,17 +18,15 @@ void emit_prelude(GString *out)
     g_string_append(out, "typedef struct { const char *ops; const double *data; } Host;\n"
                          "typedef double (*Value)(double, double, double, const double *);\n"
                          "#define BITS(n) ((union { unsigned long long u; double d; }){n}).d\n");
-    for (int op = 0; op < OP_COUNT; op++) {
+    for (int op = 0; op < OP_SOLVE; op++) {
         g_string_append_printf(out, "#define op%d(a, b, c) ", op);
-        if (OPS[op].code) {
-            g_string_append_printf(out, "%s\n", OPS[op].code);
+        if (op_spelling(op)) {
+            g_string_append_printf(out, "%s\n", op_spelling(op));
         } else {
             g_string_append_printf(out, "(*(Value *)(host.ops + %zu))(a, b, c, host.data)\n",
                                    op * sizeof(OpInfo) + offsetof(OpInfo, value));
         }
     }
-    g_string_append_printf(out, "#define op%d(a, b, c) op%d(a, b, -c)\n", OP_FMS, OP_FMA);
-    g_string_append_printf(out, "#define op%d(a, b, c) op%d(-a, b, c)\n", OP_FNMA, OP_FMA);
 }
 
 // Text is written for every lookup in the cache, where printf would take most of the time.

@@ -19,6 +19,10 @@
     X(OP_FMA, fma(A, B, C))                                                                        \
     X(OP_FMS, fma(A, B, -C))                                                                       \
     X(OP_FNMA, fma(-A, B, C))                                                                      \
+    X(OP_SQUARE, (A * A))                                                                          \
+    X(OP_CUBE, (A * A * A))                                                                        \
+    X(OP_FOURTH, (A * A * (A * A)))                                                                \
+    X(OP_THREE_HALVES, (A * sqrt(A)))                                                              \
     X(OP_SQRT, sqrt(A))                                                                            \
     X(OP_ABS, fabs(A))                                                                             \
     X(OP_LESS, A < B ? 1.0 : 0.0)                                                                  \

@@ -5,6 +5,7 @@
 enum {
     FEWEST_VALUES = 2000, // smaller tapes do better as scalar machine code
     FEWEST_LANES = 16,
+    LONG_STRETCH = 64,
 };
 
 enum { CONSTANT_SHAPE, VARIABLE_SHAPE, FIRST_SHAPE };
@@ -170,6 +171,35 @@ static Task make_loop(Finder *finder, const int *results, int lanes)
     };
 }
 
+static int constant_operand(const Tape *tape, int index)
+{
+    const Value *value = &tape->values[index];
+    for (int k = 0; k < value->arity; k++) {
+        if (tape->values[value->operands[k]].op == OP_CONST) {
+            return value->operands[k];
+        }
+    }
+    return NONE;
+}
+
+// Long stretches with different constants were different loops, and as one they would need
+// gathering.
+static void add_loops(Finder *finder, const int *results, int lanes, GArray *tasks)
+{
+    int first = 0;
+    for (int start = 0, end = 0; start < lanes; start = end) {
+        int constant = constant_operand(finder->tape, results[start]);
+        while (end < lanes && constant_operand(finder->tape, results[end]) == constant) {
+            end++;
+        }
+        if (end == lanes || (end - start >= LONG_STRETCH && lanes - end >= LONG_STRETCH)) {
+            Task loop = make_loop(finder, results + first, end - first);
+            g_array_append_val(tasks, loop);
+            first = end;
+        }
+    }
+}
+
 // Readers come first, so that they can draw in what they read.
 static void add_tasks_by_shape(Tape *tape, GArray *tasks)
 {
@@ -205,8 +235,7 @@ static void add_tasks_by_shape(Tape *tape, GArray *tasks)
             }
         }
         if (lanes >= FEWEST_LANES) {
-            Task loop = make_loop(&finder, left, lanes);
-            g_array_append_val(tasks, loop);
+            add_loops(&finder, left, lanes, tasks);
             continue;
         }
         while (lanes > 0) {

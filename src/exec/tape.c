@@ -2,6 +2,19 @@
 
 #include <assert.h>
 
+const char *op_spelling(int op)
+{
+    static const char *const OWN[OP_SOLVE] = {
+        [OP_FMS] = "__builtin_fma(a, b, -c)",
+        [OP_FNMA] = "__builtin_fma(-a, b, c)",
+        [OP_SQUARE] = "a * a",
+        [OP_CUBE] = "a * a * a",
+        [OP_FOURTH] = "a * a * (a * a)",
+        [OP_THREE_HALVES] = "a * __builtin_sqrt(a)",
+    };
+    return op < OP_COUNT ? OPS[op].code : OWN[op];
+}
+
 // A node whose operands are being visited; for a root, the inputs of its block.
 typedef struct {
     Expr expr;
@@ -99,12 +112,24 @@ static void find_owner(Recorder *recorder, int index)
     }
 }
 
+static int power_op(Node exponent)
+{
+    double y = exponent.op == OP_CONST ? exponent.number : 0;
+    return y == 2     ? OP_SQUARE
+           : y == 3   ? OP_CUBE
+           : y == 4   ? OP_FOURTH
+           : y == 1.5 ? OP_THREE_HALVES
+                      : OP_POW;
+}
+
 static void add_node(Recorder *recorder, Expr expr, Node node)
 {
     assert(node.op != OP_PRE && node.op != OP_SAMPLE);
     Value value = {.op = node.op, .arity = OPS[node.op].arity, .owner = NONE};
     if (node.op == OP_CONST) {
         value.number = node.number;
+    } else if (node.op == OP_POW) {
+        value.op = power_op(graph_node(recorder->graph, node.b));
     } else {
         value.operands[0] = node.a;
     }

@@ -8,7 +8,11 @@
 enum {
     OP_FMS = OP_COUNT, // a * b - c, rounded once
     OP_FNMA,           // c - a * b, rounded once
-    OP_SOLVE,          // solves the tape's block `a`; it follows the block's roots and body
+    OP_SQUARE,         // these four are OP_POW, where b is the constant 2, 3, 4 or 1.5
+    OP_CUBE,
+    OP_FOURTH,
+    OP_THREE_HALVES,
+    OP_SOLVE, // solves the tape's block `a`; it follows the block's roots and body
 };
 
 typedef struct {
@@ -54,5 +58,8 @@ static inline bool value_is_leaf(const Value *value)
 // The operation of the table that an operation of programs amounts to, but for signs.
 static inline Op plain_op(int op)
 {
-    return op < OP_COUNT ? (Op)op : OP_FMA;
+    return op < OP_COUNT ? (Op)op : op < OP_SQUARE ? OP_FMA : OP_POW;
 }
+
+// An operation as a C expression in a, b and c, or NULL if it takes a call.
+const char *op_spelling(int op);

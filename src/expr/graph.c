@@ -41,28 +41,52 @@ static Expr *index_place(const Graph *graph, const Node *node)
 
 static void index_resize(Graph *graph, uint32_t size)
 {
-    g_free(graph->index);
+    g_autofree Expr *old = graph->index;
+    uint32_t old_size = graph->index_size;
     graph->index = g_new(Expr, size);
     graph->index_size = size;
     memset(graph->index, 0xff, size * sizeof(Expr));
-    for (Expr expr = 0; expr < LENGTH(graph->nodes); expr++) {
-        uint32_t i = node_hash(&ITEMS(graph->nodes, Node)[expr]) & (size - 1);
+    for (uint32_t k = 0; k < old_size; k++) {
+        if (old[k] == NONE) {
+            continue;
+        }
+        uint32_t i = node_hash(&ITEMS(graph->nodes, Node)[old[k]]) & (size - 1);
         while (graph->index[i] != NONE) {
             i = (i + 1) & (size - 1);
         }
-        graph->index[i] = expr;
+        graph->index[i] = old[k];
     }
 }
 
+static Expr append(Graph *graph, const Node *node)
+{
+    if (graph->nodes->len == graph->first_readers->len) {
+        g_array_set_size(graph->first_readers, 2 * graph->nodes->len + FIRST_INDEX_SIZE);
+    }
+    return LENGTH(g_array_append_vals(graph->nodes, node, 1)) - 1;
+}
+
+// Most nodes are the first reader of one just made, and so never wait for the index's memory.
 static Expr intern(Graph *graph, Node node)
 {
-    if (2 * graph->nodes->len >= graph->index_size) {
+    if (OPS[node.op].arity > 0) {
+        Expr newest = MAX(node.a, MAX(node.b, node.c));
+        Expr first = ITEMS(graph->first_readers, Expr)[newest];
+        if (first == ZERO) {
+            first = append(graph, &node);
+            return ITEMS(graph->first_readers, Expr)[newest] = first;
+        }
+        if (node_equal(&ITEMS(graph->nodes, Node)[first], &node)) {
+            return first;
+        }
+    }
+    if (2 * graph->index_count >= graph->index_size) {
         index_resize(graph, 4 * graph->index_size);
     }
     Expr *place = index_place(graph, &node);
     if (*place == NONE) {
-        *place = LENGTH(graph->nodes);
-        g_array_append_val(graph->nodes, node);
+        *place = append(graph, &node);
+        graph->index_count++;
     }
     return *place;
 }
@@ -72,6 +96,7 @@ Graph *graph_new(const Graph *source)
     Graph *graph = g_new0(Graph, 1);
     graph->arena = arena_new();
     graph->nodes = arena_array(graph->arena, sizeof(Node));
+    graph->first_readers = arena_array(graph->arena, sizeof(Expr));
     graph->blocks = arena_array(graph->arena, sizeof(Block));
     graph->data =
         source ? arena_adopt(graph->arena, g_array_ref(source->data), (GDestroyNotify)g_array_unref)

@@ -46,8 +46,11 @@ typedef struct {
     GArray *blocks;    // Block
     GArray *data;      // double: the tables that OP_ENTRY and OP_SEGMENT read
     const Span *where; // borrowed; given to the nodes that are made from now on
-    Expr *index;       // a hash table of the nodes
+    // To find a node: either it is the first whose newest operand that is, or it is in the index.
+    GArray *first_readers; // Expr, by node; ZERO for none
+    Expr *index;           // a hash table
     uint32_t index_size;
+    uint32_t index_count;
     struct NodeMap *scratch; // for `block_finish`, made on first use
 } Graph;
 

@@ -38,12 +38,14 @@ SLEEF_BINARY(pow, u10)
 SLEEF_BINARY(atan2, u10)
 SLEEF_BINARY(hypot, u05)
 
+// Programs spell out the commonest powers in the same way (exec/tape.c).
 static double power(double x, double y)
 {
-    if (y == 2) {
-        return x * x;
-    }
-    return portable_pow(x, y);
+    return y == 2     ? x * x
+           : y == 3   ? x * x * x
+           : y == 4   ? x * x * (x * x)
+           : y == 1.5 ? x * sqrt(x)
+                      : portable_pow(x, y);
 }
 
 static double sign(double x)

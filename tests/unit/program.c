@@ -9,12 +9,12 @@
 enum { VARIABLES = 200 };
 
 static const Op RANDOM_OPS[] = {
-    OP_ADD,  OP_ADD, OP_ADD,   OP_SUB,      OP_SUB,    OP_MUL,  OP_MUL,  OP_MUL,   OP_MUL, OP_FMA,
-    OP_FMA,  OP_DIV, OP_NEG,   OP_ABS,      OP_SIN,    OP_TANH, OP_SIGN, OP_FLOOR, OP_MIN, OP_MAX,
-    OP_LESS, OP_EXP, OP_EQUAL, OP_QUOTIENT, OP_SELECT, OP_SQRT, OP_MOD,  OP_ATAN2};
+    OP_ADD,  OP_ADD, OP_ADD,   OP_SUB,      OP_SUB,    OP_MUL,  OP_MUL,  OP_MUL,   OP_MUL,  OP_FMA,
+    OP_FMA,  OP_DIV, OP_NEG,   OP_ABS,      OP_SIN,    OP_TANH, OP_SIGN, OP_FLOOR, OP_MIN,  OP_MAX,
+    OP_LESS, OP_EXP, OP_EQUAL, OP_QUOTIENT, OP_SELECT, OP_POW,  OP_SQRT, OP_MOD,   OP_ATAN2};
 
-// Bounds say nothing of a NaN or of the sign of a zero, which the last three bring about or show.
-enum { ALL_OPS = G_N_ELEMENTS(RANDOM_OPS), BOUNDED_OPS = ALL_OPS - 3 };
+// Bounds say nothing of a NaN or of the sign of a zero, which the last four bring about or show.
+enum { ALL_OPS = G_N_ELEMENTS(RANDOM_OPS), BOUNDED_OPS = ALL_OPS - 4 };
 
 typedef struct {
     Graph *graph;
@@ -51,6 +51,8 @@ static void add_lane(Sample sample, guint32 seed, int size, int lane)
         }
         if (op == OP_SELECT) {
             operands[0] = expr_less(graph, operands[0], ONE);
+        } else if (op == OP_POW) {
+            operands[1] = expr_const(graph, g_rand_int_range(random, 3, 9) / 2.0);
         }
         Expr expr = expr_op(graph, op, operands[0], operands[1], operands[2]);
         for (int terms = g_rand_int_range(random, -30, 6); terms > 0; terms--) {
