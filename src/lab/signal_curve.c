@@ -103,6 +103,18 @@ typedef struct {
     int pieces[3];
 } Blend;
 
+// A height of -1e-15 at a bounce must not make its square root NaN.
+static double within_domain(Op op, double value, double size)
+{
+    double inside = value;
+    if (op == OP_SQRT || op == OP_POW || op == OP_LOG || op == OP_LOG10) {
+        inside = fmax(value, 0);
+    } else if (op == OP_ASIN || op == OP_ACOS) {
+        inside = CLAMP(value, -1, 1);
+    }
+    return fabs(inside - value) <= 1e-12 * size ? inside : value;
+}
+
 static double blend_value(void *context, double time)
 {
     const Blend *blend = context;
@@ -113,7 +125,12 @@ static double blend_value(void *context, double time)
     for (int i = 0; i < blend->arity; i++) {
         v[i] = curve_piece_value(blend->curves[i], blend->pieces[i], time);
     }
-    return OPS[blend->op].value(v[0], v[1], v[2], NULL);
+    double value = OPS[blend->op].value(v[0], v[1], v[2], NULL);
+    if (isnan(value)) {
+        v[0] = within_domain(blend->op, v[0], blend->curves[0]->size);
+        return OPS[blend->op].value(v[0], v[1], v[2], NULL);
+    }
+    return value;
 }
 
 // Moves on to the pieces at `time`, and returns when the next one starts.

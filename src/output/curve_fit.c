@@ -198,7 +198,9 @@ static void fit_span(Fit *fit, double start, double end, int halvings)
 void curve_extend(Curve *curve, double start, double end, CurveFunction *function, void *context)
 {
     if (start < end) {
-        fit_span(&(Fit){.curve = curve, .function = function, .context = context}, start, end, 0);
+        Fit fit = {.curve = curve, .function = function, .context = context};
+        fit_span(&fit, start, end, 0);
+        curve->size = MAX(curve->size, fit.size);
         return;
     }
     double value = function(context, start);
