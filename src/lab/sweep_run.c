@@ -17,8 +17,8 @@ typedef struct {
     Crew crew;
     int jobs;
     int64_t end;
-    GMutex lock; // of what follows
-    GCond changed;
+    pthread_mutex_t lock; // of what follows
+    pthread_cond_t changed;
     GQueue tickets; // those not yet delivered, in order
     int64_t next;
     int working;
@@ -30,12 +30,12 @@ static Ticket *claim(Dealer *dealer, int size)
 {
     HOLD(&dealer->lock);
     while ((int)dealer->tickets.length >= BATCHES_AHEAD * dealer->jobs && !dealer->crew.stopping) {
-        g_cond_wait(&dealer->changed, &dealer->lock);
+        pthread_cond_wait(&dealer->changed, &dealer->lock);
     }
     int64_t left = dealer->end - dealer->next;
     if (left == 0 || dealer->crew.stopping) {
         dealer->working--;
-        g_cond_broadcast(&dealer->changed);
+        pthread_cond_broadcast(&dealer->changed);
         return NULL;
     }
     Ticket *ticket = g_new0(Ticket, 1);
@@ -59,9 +59,9 @@ static void ticket_free(void *data)
 static void *work(void *data)
 {
     Dealer *dealer = data;
-    g_mutex_lock(&dealer->crew.session);
+    pthread_mutex_lock(&dealer->crew.session);
     Worker *worker = worker_new(&dealer->crew);
-    g_mutex_unlock(&dealer->crew.session);
+    pthread_mutex_unlock(&dealer->crew.session);
 
     int size = 1;
     for (Ticket *ticket; (ticket = claim(dealer, size));) {
@@ -72,7 +72,7 @@ static void *work(void *data)
         HOLD(&dealer->lock);
         ticket->over = true;
         dealer->finished += ticket->batch.done;
-        g_cond_broadcast(&dealer->changed);
+        pthread_cond_broadcast(&dealer->changed);
     }
     HOLD(&dealer->crew.session);
     worker_free(worker);
@@ -83,18 +83,20 @@ static void *work(void *data)
 static Ticket *await_next(Dealer *dealer, bool *all_over, int64_t *finished)
 {
     HOLD(&dealer->lock);
-    int64_t deadline = g_get_monotonic_time() + POLL_MICROSECONDS;
+    int64_t end = g_get_monotonic_time() + POLL_MICROSECONDS;
+    struct timespec deadline = {end / G_USEC_PER_SEC, end % G_USEC_PER_SEC * 1000};
     Ticket *head = NULL;
     do {
         head = g_queue_peek_head(&dealer->tickets);
         *all_over = !head && dealer->working == 0;
         *finished = dealer->finished;
     } while (!*all_over && !(head && head->over) &&
-             g_cond_wait_until(&dealer->changed, &dealer->lock, deadline));
+             pthread_cond_clockwait(&dealer->changed, &dealer->lock, CLOCK_MONOTONIC, &deadline) ==
+                 0);
     if (!head || !head->over) {
         return NULL;
     }
-    g_cond_broadcast(&dealer->changed);
+    pthread_cond_broadcast(&dealer->changed);
     return g_queue_pop_head(&dealer->tickets);
 }
 
@@ -141,20 +143,20 @@ bool sweep_run(const Sweep *sweep, int64_t first, int64_t end, const SweepOutput
     int jobs = (int)MIN(sweep->jobs ? sweep->jobs : (int)g_get_num_processors(), end - first);
     Dealer dealer = {
         .crew = {.sweep = sweep, .output = output}, .jobs = jobs, .end = end, .next = first};
-    g_mutex_init(&dealer.crew.session);
-    g_mutex_init(&dealer.lock);
-    g_cond_init(&dealer.changed);
+    pthread_mutex_init(&dealer.crew.session, NULL);
+    pthread_mutex_init(&dealer.lock, NULL);
+    pthread_cond_init(&dealer.changed, NULL);
 
     // Where the system grants fewer threads than were asked for, those do all the work.
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    g_mutex_lock(&dealer.lock);
+    pthread_mutex_lock(&dealer.lock);
     for (GThread *thread; LENGTH(threads) < jobs &&
                           (thread = threads->len ? g_thread_try_new("sweep", work, &dealer, NULL)
                                                  : g_thread_new("sweep", work, &dealer));) {
         g_ptr_array_add(threads, thread);
     }
     dealer.working = LENGTH(threads);
-    g_mutex_unlock(&dealer.lock);
+    pthread_mutex_unlock(&dealer.lock);
 
     *failures = 0;
     int64_t delivered = supervise(&dealer, end - first, failures);
@@ -162,8 +164,8 @@ bool sweep_run(const Sweep *sweep, int64_t first, int64_t end, const SweepOutput
         g_thread_join(threads->pdata[i]);
     }
     lab_finished(sweep->lab);
-    g_mutex_clear(&dealer.crew.session);
-    g_mutex_clear(&dealer.lock);
-    g_cond_clear(&dealer.changed);
+    pthread_mutex_destroy(&dealer.crew.session);
+    pthread_mutex_destroy(&dealer.lock);
+    pthread_cond_destroy(&dealer.changed);
     return delivered == end - first;
 }

@@ -3,16 +3,30 @@
 
 #include "lab/sweep.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
+// The locks are those of POSIX, since ThreadSanitizer cannot see GLib's.
+static inline pthread_mutex_t *mutex_hold(pthread_mutex_t *mutex)
+{
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+static inline void mutex_let_go(pthread_mutex_t **mutex)
+{
+    pthread_mutex_unlock(*mutex);
+}
+
 // Locks a mutex for the rest of the block.
-#define HOLD(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
+#define HOLD(mutex)                                                                                \
+    __attribute__((unused, cleanup(mutex_let_go))) pthread_mutex_t *held = mutex_hold(mutex)
 
 // What the threads of a sweep share.
 typedef struct {
     const Sweep *sweep;
     const SweepOutput *output;
-    GMutex session; // whoever holds it may use the lab and its session
+    pthread_mutex_t session; // whoever holds it may use the lab and its session
     atomic_bool stopping;
 } Crew;
 

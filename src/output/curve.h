@@ -20,9 +20,9 @@ typedef struct {
 typedef struct {
     GArray *pieces;       // CurvePiece, in order and without gaps
     GArray *coefficients; // double
-    double size; // the largest finite value that it has been seen to take
-    double scale; // of the terms that the function is computed from; 0 if it has no rounding
-    bool unresolved;      // the function needed more pieces than the limit, and some are missing
+    double size;          // the largest finite value that it has been seen to take
+    double scale;    // of the terms that the function is computed from; 0 if it has no rounding
+    bool unresolved; // the function needed more pieces than the limit, and some are missing
 } Curve;
 
 Curve *curve_new(void);

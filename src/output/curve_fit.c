@@ -9,7 +9,7 @@
 enum { N = CHEBYSHEV_DEGREE, MAX_HALVINGS = 60 };
 
 static const double NEGLIGIBLE = 2e-14; // of the function's size
-static const double ROUNDING = 1e-13; // of the curve's scale
+static const double ROUNDING = 1e-13;   // of the curve's scale
 
 typedef struct {
     Curve *curve;
