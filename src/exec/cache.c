@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -60,8 +61,16 @@ static bool is_private(const char *folder)
            (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+// GLib finds the folder once, under a lock that ThreadSanitizer cannot see.
+static void find_user_cache(void)
+{
+    g_get_user_cache_dir();
+}
+
 Cache *cache_new(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_user_cache);
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "hyb", NULL);
     struct utsname system;
     if (!g_path_is_absolute(folder) || g_mkdir_with_parents(folder, 0700) != 0 ||

@@ -32,6 +32,8 @@ Machine *machine_new(const Flat *flat)
         .classes = ARENA_NEW(arena, Readable, LENGTH(flat->classes)),
         .places = ARENA_NEW(arena, int, LENGTH(flat->variables)),
         .probes = ARENA_NEW(arena, Probe *, LENGTH(flat->variables)),
+        .hazards = ARENA_NEW(arena, GArray *, LENGTH(flat->variables)),
+        .seen = arena_adopt(arena, node_map_new(), (GDestroyNotify)node_map_free),
     };
     for (int class = 0; class < LENGTH(flat->classes); class ++) {
         list_readable(machine, class);

@@ -4,6 +4,7 @@
 
 #include "engine/run.h"
 #include "eval/model.h"
+#include "expr/walk.h"
 
 // The variables of a class as a tree of their names: "ball.p[0]" is item 0 of field "p" of "ball".
 typedef struct Name {
@@ -29,6 +30,10 @@ typedef struct {
     Readable *classes; // each is filled in when it is first needed
     int *places;       // by variable: its index among the readable ones of its class
     Probe **probes;    // by variable, for it alone
+    // For lab/hazard.h.
+    GArray **hazards;  // by variable
+    Expr *definitions; // by variable
+    NodeMap *seen;
 } Machine;
 
 // The first for a flat model must be made before any other thread uses that model.

@@ -2,6 +2,7 @@ library_sources += files(
   'acumen_model.c',
   'chart.c',
   'files.c',
+  'hazard.c',
   'knobs.c',
   'lab.c',
   'live.c',

@@ -1,5 +1,6 @@
 #include "lab/recorder.h"
 
+#include "lab/hazard.h"
 #include "output/chebyshev.h"
 
 #include <math.h>
@@ -20,6 +21,7 @@ typedef struct {
     int known;
     double times[NODES];
     double *values; // [NODES][count]
+    GArray *breaks; // double: scratch
 } Recorder;
 
 static double read_tape(const Recorder *recorder, int index)
@@ -63,9 +65,23 @@ static void record_stretch(Recorder *recorder, double start, double end, CurveFu
     recorder->known = 0;
     for (recorder->current = 0; recorder->current < recorder->count; recorder->current++) {
         const Tape *tape = &recorder->tapes[recorder->current];
-        if (tape->instance) {
-            curve_extend(tape->curve, start, end, function, recorder);
+        if (!tape->instance) {
+            continue;
         }
+        double from = start;
+        const GArray *hazards = hazards_of(recorder->machine, tape->track.variable);
+        if (hazards && start < end) {
+            hazards_locate(recorder->machine, hazards, tape->instance, start, end,
+                           recorder->breaks);
+            for (int i = 0; i < LENGTH(recorder->breaks); i++) {
+                double to = ITEMS(recorder->breaks, double)[i];
+                if (to > from && to < end) {
+                    curve_extend(tape->curve, from, to, function, recorder);
+                    from = to;
+                }
+            }
+        }
+        curve_extend(tape->curve, from, end, function, recorder);
     }
 }
 
@@ -87,7 +103,8 @@ RunStatus tapes_record(Simulation *simulation, Tape *tapes, int count, double en
 {
     Run *run = simulation->machine->run;
     g_autofree double *values = g_new(double, (size_t)count *NODES);
-    Recorder recorder = {simulation->machine, tapes, count, .values = values};
+    g_autoptr(GArray) breaks = g_array_new(false, false, sizeof(double));
+    Recorder recorder = {simulation->machine, tapes, count, .values = values, .breaks = breaks};
     for (int i = 0; i < count; i++) {
         if (tapes[i].track.life == 0) {
             tapes[i].instance = run_root(run);

@@ -4,6 +4,7 @@ import csv
 import math
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -34,13 +35,19 @@ def elapsed(command: Command, folder: Path, cache: Path) -> float:
     with (folder / "out.csv").open("w") as out, (folder / "err.txt").open("w") as err:
         start = time.perf_counter()
         process = subprocess.Popen(
-            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err,
+            start_new_session=True,
         )
-        watchdog = threading.Timer(TIME_LIMIT_S, process.terminate)  # a wait with a time-out would poll
-        watchdog.start()
-        status = process.wait()
-        seconds = time.perf_counter() - start
-        watchdog.cancel()
+        watchdog = threading.Timer(TIME_LIMIT_S, os.killpg, (process.pid, signal.SIGKILL))
+        watchdog.start()  # a wait with a time-out would poll
+        try:
+            status = process.wait()
+            seconds = time.perf_counter() - start
+        except KeyboardInterrupt:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+        finally:
+            watchdog.cancel()
     if seconds > TIME_LIMIT_S:
         raise Failure(f"over {TIME_LIMIT_S} s")
     if status != 0:
