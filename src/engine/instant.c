@@ -510,6 +510,16 @@ void instant_run(Run *run)
     islands_rearm(run);
 }
 
+bool island_is_quiet(const Island *island)
+{
+    const LookLayout *layout = &island->motion.kernel->layout;
+    bool quiet = layout->enabled == layout->size;
+    for (int i = layout->truths; i < layout->enabled; i++) {
+        quiet &= island->look[i] == 0;
+    }
+    return quiet;
+}
+
 void instant_admit(Run *run)
 {
     if (!run->unplaced->len) {
@@ -518,15 +528,19 @@ void instant_admit(Run *run)
     regroup(run);
     for (int i = LENGTH(run->involved) - 1; i >= 0 && run_going(run); i--) {
         Island *island = run->involved->pdata[i];
-        const LookLayout *layout = &island->motion.kernel->layout;
-        if (!island_system(island)->watches || !island_judge(run, island)) {
+
+        if (!island_system(island)->watches) {
             continue;
         }
-        bool quiet = layout->enabled == layout->size;
-        for (int j = layout->truths; j < layout->enabled; j++) {
-            quiet &= island->look[j] == 0;
+        // The pair may have parted a moment ago, from a rounding's width inside each other.
+        for (int j = 0; j < LENGTH(island_system(island)->guards); j++) {
+            island->states[j].slack =
+                4 * run_grain(run) * *run_peak(run, system_guard(island_system(island), j));
         }
-        if (quiet) {
+        if (!island_judge(run, island)) {
+            continue;
+        }
+        if (island_is_quiet(island)) {
             island_watch(run, island);
             island_leave_list(run->dirty, island, &island->dirty);
             island_leave_list(run->involved, island, &island->involved);

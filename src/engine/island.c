@@ -437,6 +437,13 @@ void islands_rearm(Run *run)
         if (!island->involved && run_going(run)) {
             set_origin(run, island, run->now);
             island_restart(run, island);
+            // The search for neighbours brings back a pair that nothing more is due to happen to.
+            if (island->actors[0]->field && !island->alarm.place && island_is_quiet(island)) {
+                instance_kill(run, island->actors[0]);
+            }
         }
+    }
+    if (!run->involved->len) {
+        instances_bury(run);
     }
 }

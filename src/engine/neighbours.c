@@ -7,14 +7,19 @@
 
 #include <string.h>
 
-enum { AXES = 3, MOVES_PER_MEMBER = 64 }; // after so many, the grid is fitted to the members again
+enum {
+    AXES = 3,
+    MOVES_PER_MEMBER = 64, // after so many, the grid is fitted to the members again
+    BATCH = 64,            // neighbours are fetched from memory so many at a time
+};
+
+// From a cell's number to that of the next along each axis.
+static const uint32_t STRIDES[AXES] = {1, 0x9e3779b1U, 0x85ebca6bU};
 
 static const double PADDING = 1.0001; // of the reach
 
 struct Presence {
-    Chain chain; // in its cell's bucket
     double anchor[AXES];
-    int32_t cell[AXES];
     int moving; // its place, from 1, among those that wait to be anchored; or 0
     int index;  // among those of its field
     // Until `until`, it is within `stray` of anchor + velocity t + bend t^2, t from `since`.
@@ -29,6 +34,13 @@ struct Presence {
     Alarm alarm;
 };
 
+// What a search reads of every member nearby, kept close together.
+typedef struct {
+    double anchor[AXES];
+    int next;   // in its bucket, from 1; or 0
+    int bucket; // or NONE
+} Spot;
+
 struct Field {
     Loop *loop;
     const Reach *reach;
@@ -40,7 +52,8 @@ struct Field {
     double skin;
     double cell_size;
     GPtrArray *presences;
-    Chain **buckets;
+    GArray *spots; // Spot, by presence
+    int *buckets;
     uint32_t bucket_count;
     int64_t moves;
 };
@@ -65,9 +78,49 @@ Field *field_new(Run *run, Loop *loop)
         *radius ? *radius : (*radius = probe_new(run, run->plan->radii, &reach->radius, 1));
     field.hull = g_new0(Interval, probe_leaf_count(field.radius) + 1);
     field.presences = g_ptr_array_new();
+    field.spots = g_array_new(FALSE, FALSE, sizeof(Spot));
     Field *made = g_memdup2(&field, sizeof field);
     g_ptr_array_add(run->fields, made);
     return made;
+}
+
+static void leave_bucket(Field *field, int index)
+{
+    Spot *spots = ITEMS(field->spots, Spot);
+    if (spots[index].bucket != NONE) {
+        int *place = &field->buckets[spots[index].bucket];
+        while (*place != index + 1) {
+            place = &spots[*place - 1].next;
+        }
+        *place = spots[index].next;
+        spots[index].bucket = NONE;
+    }
+}
+
+static void enter_bucket(Field *field, int index, int bucket)
+{
+    Spot *spot = &ITEMS(field->spots, Spot)[index];
+    if (spot->bucket != bucket) {
+        leave_bucket(field, index);
+        spot->bucket = bucket;
+        spot->next = field->buckets[bucket];
+        field->buckets[bucket] = index + 1;
+    }
+}
+
+// The last presence takes the place of one that goes.
+static void remove_spot(Field *field, int index)
+{
+    int last = LENGTH(field->spots) - 1;
+    leave_bucket(field, index);
+    int bucket = ITEMS(field->spots, Spot)[last].bucket;
+    leave_bucket(field, last);
+    ((Presence *)field->presences->pdata[last])->index = index;
+    g_ptr_array_remove_index_fast(field->presences, index);
+    g_array_remove_index_fast(field->spots, index);
+    if (bucket != NONE) {
+        enter_bucket(field, index, bucket);
+    }
 }
 
 static void presence_free(Run *run, Presence *presence)
@@ -77,13 +130,10 @@ static void presence_free(Run *run, Presence *presence)
         place = &(*place)->next;
     }
     *place = presence->next;
-    GPtrArray *all = presence->field->presences;
-    ((Presence *)all->pdata[all->len - 1])->index = presence->index;
-    g_ptr_array_remove_index_fast(all, presence->index);
+    remove_spot(presence->field, presence->index);
     if (presence->moving) {
         run->moving->pdata[presence->moving - 1] = NULL;
     }
-    chain_leave(&presence->chain);
     queue_remove(&run->queue, &presence->alarm);
     g_free(presence);
 }
@@ -105,6 +155,7 @@ void field_free(Run *run, Field *field)
     }
     g_ptr_array_remove(run->fields, field);
     g_ptr_array_unref(field->presences);
+    g_array_unref(field->spots);
     g_free(field->buckets);
     g_free(field->hull);
     g_free(field);
@@ -177,6 +228,7 @@ void field_add(Run *run, Field *field, Instance *member)
                            .alarm.kind = ALARM_WANDERED};
     member->presences = presence;
     g_ptr_array_add(field->presences, presence);
+    PUSH(field->spots, Spot, .bucket = NONE);
     field->unfit |= field->presences->len > field->bucket_count;
     take_in(run, field, member);
     move_later(run, presence);
@@ -250,7 +302,7 @@ static void fit(Run *run, Field *field)
     for (int i = 0; i < LENGTH(field->presences); i++) {
         Presence *presence = field->presences->pdata[i];
         widen(run, field, presence->member);
-        chain_leave(&presence->chain);
+        ITEMS(field->spots, Spot)[i].bucket = NONE;
         move_later(run, presence);
     }
     field->uniform = true;
@@ -266,17 +318,22 @@ static void fit(Run *run, Field *field)
     field->cell_size = field->widest + 2 * field->skin;
     field->bucket_count = 1U << g_bit_storage(field->presences->len + 8);
     g_free(field->buckets);
-    field->buckets = g_new0(Chain *, field->bucket_count);
+    field->buckets = g_new0(int, field->bucket_count);
     field->unfit = false;
     field->moves = 0;
 }
 
-// Cells that are side by side along the first axis have buckets side by side.
-static Chain **bucket_of(const Field *field, const int32_t *cell)
+// A cell's number, of which the low bits are its bucket.
+static uint32_t cell_of(const Presence *presence)
 {
-    uint32_t hash =
-        (uint32_t)cell[0] + (uint32_t)cell[1] * 0x9e3779b1U + (uint32_t)cell[2] * 0x85ebca6bU;
-    return &field->buckets[hash & (field->bucket_count - 1)];
+    uint32_t number = 0;
+    for (int axis = 0; axis < presence->field->reach->dimensions; axis++) {
+        // Made positive, so that cutting off the fraction rounds down.
+        double cell =
+            CLAMP(presence->anchor[axis] / presence->field->cell_size, -2e9, 2e9) + 0x1p31;
+        number += (uint32_t)cell * STRIDES[axis];
+    }
+    return number;
 }
 
 static double length_of(const double *v)
@@ -291,7 +348,8 @@ static void anchor(Run *run, Presence *presence)
     const Motion *motion = &island->motion;
     island_fill(run, island);
     double since = moment_since(run->now, island->origin);
-    double rest[HIGHEST_DEGREE + 1] = {0};
+    double rest[HIGHEST_DEGREE + 1];
+    memset(rest, 0, (motion->degree + 1) * sizeof(double));
     for (int axis = 0; axis < field->reach->dimensions; axis++) {
         int slot =
             presence->member->slots[run->plan->variables[positions_of(run, presence)[axis]].local];
@@ -305,7 +363,7 @@ static void anchor(Run *run, Presence *presence)
         presence->anchor[axis] = c[0];
         presence->velocity[axis] = c[1];
         presence->bend[axis] = c[2];
-        presence->cell[axis] = (int32_t)CLAMP(floor(c[0] / field->cell_size), -2e9, 2e9);
+
         for (int k = 3; k <= motion->degree; k++) {
             rest[k] += fabs(c[k]);
         }
@@ -322,8 +380,9 @@ static void anchor(Run *run, Presence *presence)
     }
     presence->since = run->now.high;
     presence->until = run->now.high + span;
-    chain_leave(&presence->chain);
-    chain_enter(bucket_of(field, presence->cell), &presence->chain);
+    memcpy(ITEMS(field->spots, Spot)[presence->index].anchor, presence->anchor,
+           sizeof presence->anchor);
+    enter_bucket(field, presence->index, (int)(cell_of(presence) & (field->bucket_count - 1)));
     if (span < left) {
         queue_set(&run->queue, &presence->alarm,
                   MAX(presence->until, run->now.high + 4 * run_grain(run)));
@@ -354,7 +413,9 @@ static double closest(const Presence *fresh, const Presence *other)
         along -= gap[i] * velocity[i];
         squared += velocity[i] * velocity[i];
     }
-    double when = along <= 0 ? 0 : along >= squared * span ? span : along / squared;
+    double when = along / (squared + DBL_MIN);
+    when = when > 0 ? when : 0;
+    when = when < span ? when : span;
     for (int i = 0; i < AXES; i++) {
         gap[i] += velocity[i] * when;
     }
@@ -388,53 +449,57 @@ static void meet(Run *run, const Presence *presence, const Presence *other, doub
                    ? user
                    : NULL;
     }
-    link = link ? link : instance_link(run, field->loop, first, second);
-    if (link) {
-        link->mark = run->marks;
+    if (!link) {
+        instance_link(run, field->loop, first, second);
     }
 }
 
-static void search_cell(Run *run, const Presence *presence, const int32_t *cell)
+static void examine(Run *run, const Presence *presence, const int *near, int count)
 {
-    const Field *field = presence->field;
-    for (const Chain *chain = *bucket_of(field, cell); chain; chain = chain->next) {
-        const Presence *other = (const Presence *)chain;
-        double apart = 0;
-        for (int i = 0; i < AXES; i++) {
-            apart +=
-                (other->anchor[i] - presence->anchor[i]) * (other->anchor[i] - presence->anchor[i]);
-        }
-        if (apart > field->cell_size * field->cell_size || other == presence ||
-            memcmp(other->cell, cell, sizeof other->cell) != 0) {
-            continue;
-        }
-        double distance = closest(presence, other);
-        if (distance <= field->widest) {
-            meet(run, presence, other, distance);
+    void *const *all = presence->field->presences->pdata;
+    for (int i = 0; i < count; i++) {
+        __builtin_prefetch(all[near[i]]);
+        __builtin_prefetch(&((const Presence *)all[near[i]])->until);
+    }
+    for (int i = 0; i < count; i++) {
+        double distance = closest(presence, all[near[i]]);
+        if (distance <= presence->field->widest) {
+            meet(run, presence, all[near[i]], distance);
         }
     }
 }
 
 static void search(Run *run, const Presence *presence)
 {
-    int axes = presence->field->reach->dimensions;
-    run->marks++;
+    const Field *field = presence->field;
+    const Spot *spots = ITEMS(field->spots, Spot);
+    int axes = field->reach->dimensions;
+    uint32_t home = cell_of(presence);
+    int near[BATCH];
+    int count = 0;
     for (int z = -(axes > 2); z <= (axes > 2); z++) {
         for (int y = -(axes > 1); y <= (axes > 1); y++) {
             for (int x = -1; x <= 1; x++) {
-                search_cell(run, presence,
-                            (int32_t[]){presence->cell[0] + x, presence->cell[1] + y,
-                                        presence->cell[2] + z});
+                uint32_t cell = home + x * STRIDES[0] + y * STRIDES[1] + z * STRIDES[2];
+                for (int i = field->buckets[cell & (field->bucket_count - 1)] - 1; i != NONE;
+                     i = spots[i].next - 1) {
+                    double apart = 0;
+                    for (int axis = 0; axis < AXES; axis++) {
+                        double gap = spots[i].anchor[axis] - presence->anchor[axis];
+                        apart += gap * gap;
+                    }
+                    near[count] = i;
+                    count +=
+                        (apart <= field->cell_size * field->cell_size) & (i != presence->index);
+                    if (count == BATCH) {
+                        examine(run, presence, near, count);
+                        count = 0;
+                    }
+                }
             }
         }
     }
-    for (const Chain *chain = presence->member->users; chain; chain = chain->next) {
-        Instance *link = ((const Binding *)chain)->user;
-        if (link->field == presence->field && link->mark != run->marks && link->island &&
-            island_system(link->island)->watches && !link->island->involved) {
-            instance_kill(run, link);
-        }
-    }
+    examine(run, presence, near, count);
 }
 
 void fields_update(Run *run)
@@ -459,7 +524,4 @@ void fields_update(Run *run)
     }
     run_work(run, 50 * (int64_t)run->moving->len);
     run->moving->len = 0;
-    if (!run->involved->len) {
-        instances_bury(run);
-    }
 }

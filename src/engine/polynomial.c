@@ -3,10 +3,14 @@
 #include "base/clones.h"
 
 #include <float.h>
+#include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
-enum { DEEPEST = 200, LANES = 64, MOST_ITERATIONS = 200 };
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum { DEEPEST = 200, LANES = 64, WIDTH = 8, MOST_ITERATIONS = 200 };
 
 HOT_CLONES void polynomials_evaluate(const double *c, int count, int degree, double x,
                                      const int *places, double *out)
@@ -24,7 +28,16 @@ HOT_CLONES void polynomials_evaluate(const double *c, int count, int degree, dou
             out[places[i + j]] = values[j];
         }
     }
-    for (; i < count; i++) {
+    for (; i + 2 <= count; i += 2) {
+        double values[2] = {c[degree * count + i], c[degree * count + i + 1]};
+        for (int k = degree - 1; k >= 0; k--) {
+            values[0] = fma(values[0], x, c[k * count + i]);
+            values[1] = fma(values[1], x, c[k * count + i + 1]);
+        }
+        out[places[i]] = values[0];
+        out[places[i + 1]] = values[1];
+    }
+    if (i < count) {
         double value = c[degree * count + i];
         for (int k = degree - 1; k >= 0; k--) {
             value = fma(value, x, c[k * count + i]);
@@ -34,7 +47,7 @@ HOT_CLONES void polynomials_evaluate(const double *c, int count, int degree, dou
 }
 
 // The first x from 0 on after which c + b x + a x^2 is negative, where c is not.
-static inline double quadratic_dip(double a, double b, double c)
+ALWAYS_INLINE double quadratic_dip(double a, double b, double c)
 {
     double discriminant = b * b - 4 * a * c;
     if (b < 0) {
@@ -43,27 +56,32 @@ static inline double quadratic_dip(double a, double b, double c)
     return a < 0 ? (b + sqrt(discriminant)) / (-2 * a) : INFINITY;
 }
 
-// The one root between 0, where p is positive, and `high`, where it is negative. Halley's method,
-// kept inside the bracket.
-static inline double only_root(const double *c, int degree, double high)
+// The one root between 0, where p is positive, and `high`, where it is negative. Halley's method
+// from `x`, kept inside the bracket. Even and odd terms are summed apart, which halves the wait.
+ALWAYS_INLINE double only_root(const double *c, int degree, double x, double high)
 {
     double low = 0;
-    double x = quadratic_dip(degree > 1 ? c[2] : 0, c[1], c[0]);
-    x = x < high ? x : high;
     for (int i = 0; i < MOST_ITERATIONS; i++) {
-        double value = c[degree];
-        double slope = 0;
-        double bend = 0;
-        for (int k = degree - 1; k >= 0; k--) {
-            bend = fma(bend, x, slope);
-            slope = fma(slope, x, value);
-            value = fma(value, x, c[k]);
+        double y = x * x;
+        double even[3] = {c[degree & ~1], 0, 0}; // in y: the value, the slope and half the bend
+        double odd[3] = {degree % 2 ? c[degree] : 0, 0, 0};
+        for (int k = (degree & ~1) - 2; k >= 0; k -= 2) {
+            even[2] = fma(even[2], y, even[1]);
+            even[1] = fma(even[1], y, even[0]);
+            even[0] = fma(even[0], y, c[k]);
+            odd[2] = fma(odd[2], y, odd[1]);
+            odd[1] = fma(odd[1], y, odd[0]);
+            odd[0] = fma(odd[0], y, c[k + 1]);
         }
-        *(value > 0 ? &low : &high) = x;
+        double value = fma(odd[0], x, even[0]);
+        double slope = fma(2 * x, fma(odd[1], x, even[1]), odd[0]);
+        double bend = fma(4 * y, fma(odd[2], x, even[2]), fma(3 * x, odd[1], even[1]));
+        low = value > 0 ? x : low;
+        high = value > 0 ? high : x;
         double change = value * slope / (slope * slope - value * bend);
         double next = x - change;
         // The error after a change d is about d^3 over the square of the distance to what bends.
-        if (slope < 0 && fabs(change) <= 1e-6 * x && fabs(change * bend) <= 1e-6 * -slope) {
+        if (slope < 0 && fabs(change) <= 2e-6 * x && fabs(change * bend) <= 2e-6 * -slope) {
             return next;
         }
         x = next > low && next < high ? next : low + (high - low) / 2;
@@ -74,31 +92,56 @@ static inline double only_root(const double *c, int degree, double high)
     return high;
 }
 
-// What the terms can add to p and its first two derivatives, each times the power of `end` that
-// makes it a value.
 typedef struct {
-    double end_value;
-    double least; // of p
-    double slope_spread;
-    double bend_spread;
-} Survey;
+    double rows[POLYNOMIAL_ROOM][POLYNOMIAL_ROOM];
+} Binomials;
 
-static inline Survey survey(const double *c, int degree, double end)
+static const Binomials *binomials(void)
 {
-    Survey s = {c[0] + c[1] * end, c[0] + (c[1] < 0 ? c[1] * end : 0), 0, 0};
-    double power = end;
-    for (int k = 2; k <= degree; k++) {
-        power *= end;
-        double term = c[k] * power;
-        s.end_value += term;
-        s.least += term < 0 ? term : 0;
-        s.slope_spread += k * fabs(term);
-        s.bend_spread += k > 2 ? k * (k - 1) * fabs(term) : 0;
+    static Binomials table;
+    static gsize filled;
+    if (g_once_init_enter(&filled)) {
+        for (int n = 0; n < POLYNOMIAL_ROOM; n++) {
+            table.rows[n][0] = 1;
+            for (int j = 1; j <= n; j++) {
+                table.rows[n][j] = table.rows[n - 1][j - 1] + table.rows[n - 1][j];
+            }
+        }
+        g_once_init_leave(&filled, 1);
     }
-    return s;
+    return &table;
 }
 
-// Splits until each piece is positive, monotone or concave, and so has at most one root.
+// How often the Bernstein coefficients of a polynomial on [0, 1] change sign, which bounds its
+// roots there. `*guess` is where the line through them first meets zero.
+ALWAYS_INLINE int sign_changes(const double *terms, int degree, double *guess)
+{
+    const Binomials *table = binomials();
+    double scaled[POLYNOMIAL_ROOM]; // from the last to the first, each times its binomial
+    for (int first = 0; first <= degree; first += WIDTH) {
+        double sums[WIDTH] = {0};
+        for (int k = 0; k <= degree - first; k++) {
+            for (int j = 0; j < WIDTH; j++) {
+                sums[j] = fma(terms[k], table->rows[degree - k][first + j], sums[j]);
+            }
+        }
+        memcpy(scaled + first, sums, sizeof sums);
+    }
+    uint64_t negative = 0;
+    for (int j = 0; j <= degree; j++) {
+        negative |= (uint64_t)(scaled[j] < 0) << j;
+    }
+    if (!negative) {
+        return 0;
+    }
+    int j = 63 - __builtin_clzll(negative);
+    double after = scaled[j] * table->rows[degree][j + 1];
+    double before = scaled[j + 1] * table->rows[degree][j];
+    *guess = (degree - j - 1 + before / (before - after)) / degree;
+    return negative & (negative + 1) ? 2 : 1;
+}
+
+// Splits until each piece is plainly positive, or has just one root.
 HOT_CLONES static double search(const double *c, int degree, double end, int depth)
 {
     // A root at 0 itself is divided out.
@@ -109,33 +152,44 @@ HOT_CLONES static double search(const double *c, int degree, double end, int dep
     if (c[0] < 0 || degree == 0) {
         return c[0] < 0 ? 0 : INFINITY;
     }
-    if (degree <= 2) {
-        double dip = quadratic_dip(degree == 2 ? c[2] : 0, c[1], c[0]);
-        if (dip <= end && (dip > DBL_MIN || c[0] < DBL_MIN)) {
-            return dip;
-        }
-        if (dip > end && isfinite(c[1] * c[1]) && c[1] * c[1] + fabs(c[0] * c[degree]) > 1e-290) {
-            return INFINITY;
-        }
+    double dip = degree <= 2 ? quadratic_dip(degree == 2 ? c[2] : 0, c[1], c[0]) : NAN;
+    double squares = c[1] * c[1] + fabs(c[0] * c[degree]);
+    if (degree <= 2 && squares > 1e-290 && squares < 1e290) {
+        return dip <= end ? dip : INFINITY;
     }
-    Survey s = survey(c, degree, end);
-    if (!(s.least <= 0)) {
+    double terms[POLYNOMIAL_ROOM];
+    double powers[2] = {1, end};
+    double losses[2] = {0, 0};
+    for (int k = 0; k <= degree; k++) {
+        terms[k] = c[k] ? c[k] * powers[0] : 0;
+        double loss = losses[0] + (terms[k] - fabs(terms[k]));
+        double power = powers[0] * (end * end);
+        losses[0] = losses[1];
+        powers[0] = powers[1];
+        losses[1] = loss;
+        powers[1] = power;
+    }
+    if (!(2 * c[0] + losses[0] + losses[1] <= 0)) {
         return INFINITY;
     }
-    bool single =
-        fabs(c[1]) * end > s.slope_spread || (degree > 1 && -2 * c[2] * end * end > s.bend_spread);
-    if (single || depth == DEEPEST) {
-        return s.end_value >= 0 ? INFINITY : only_root(c, degree, end);
+    double guess = 0;
+    int changes = isfinite(losses[0] + losses[1]) ? sign_changes(terms, degree, &guess) : 2;
+    if (changes == 0 || (depth == DEEPEST && polynomial_value(c, 1, degree, end) >= 0)) {
+        return INFINITY;
+    }
+    if (changes == 1 || depth == DEEPEST) {
+        // Near the start, the first terms say more than the line does.
+        dip = guess * degree < 1 ? quadratic_dip(degree > 1 ? c[2] : 0, c[1], c[0]) : INFINITY;
+        return only_root(c, degree, dip < end ? dip : guess * end, end);
     }
     double half = end / 2;
-    double dip = search(c, degree, half, depth + 1);
+    dip = search(c, degree, half, depth + 1);
     if (dip <= half) {
         return dip;
     }
-    double shifted[POLYNOMIAL_ROOM];
-    memcpy(shifted, c, (degree + 1) * sizeof *c);
-    polynomial_shift(shifted, degree, half);
-    return half + search(shifted, degree, half, depth + 1);
+    memcpy(terms, c, (degree + 1) * sizeof *c);
+    polynomial_shift(terms, degree, half);
+    return half + search(terms, degree, half, depth + 1);
 }
 
 double polynomial_first_dip(const double *c, int degree, double end)

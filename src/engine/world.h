@@ -629,6 +629,9 @@ void instant_run(Run *run);
 // Fires what is due in the involved islands, which stay involved. No assertion is judged.
 void instant_fire_due(Run *run);
 
+// Whether no condition of an island holds, and it has no clock.
+bool island_is_quiet(const Island *island);
+
 // Starts the islands that were just made, if nothing is due in them; else they stay involved.
 void instant_admit(Run *run);
 
@@ -646,5 +649,5 @@ void fields_note_write(Run *run, Instance *instance, int variable);
 void presences_move(Run *run, Instance *member);
 void presence_wandered(Run *run, Alarm *alarm);
 
-// Gives the pairs that may come near an instance of their loop, and takes it from those that won't.
+// Gives the pairs that may come near an instance of their loop.
 void fields_update(Run *run);
