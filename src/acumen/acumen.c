@@ -23,7 +23,8 @@ static bool translate(Flat *flat, World *world, Diagnostics *diagnostics)
     for (guint i = 0; i < library->texts->len; i++) {
         flat_text(flat, library->texts->pdata[i]);
     }
-    Translation *t = instant_settle(world, flat, diagnostics);
+    bool begun = world->entities->len > 0 || instant_begin(world, flat, diagnostics);
+    Translation *t = begun ? instant_settle(world, flat, diagnostics) : NULL;
     if (t) {
         emit_flat(t, flat);
         translation_free(t);
@@ -45,8 +46,7 @@ Flat *acumen_load(const char *path, const char *const *bindings, Diagnostics *di
     Flat *flat = flat_new();
     const Library *library = library_load(flat->arena, path, bindings, NULL, diagnostics);
     World *world = library ? world_new(flat->arena, library) : NULL;
-    if (!world || !instant_begin(world, flat, diagnostics) ||
-        !translate(flat, world, diagnostics)) {
+    if (!world || !translate(flat, world, diagnostics)) {
         flat_free(flat);
         return NULL;
     }

@@ -96,7 +96,7 @@ static int state_of(Emitter *emitter, int variable)
         Span span = slot.attribute ? slot.attribute->declaration->span : (Span){0};
         *index = flat_add_variable(flat, ROOT_CLASS, VARIABLE_STATE,
                                    variable_name(emitter, variable), span);
-        flat_variable(flat, *index)->start = expr_const(flat->graph, present(emitter, variable));
+        flat_variable(flat, *index)->start = variable == emitter->clock ? expr_var(flat->graph, TIME_VARIABLE) : expr_const(flat->graph, present(emitter, variable));
         if (changes(emitter, variable)) {
             PUSH(emitter->states, int, variable);
         }

@@ -177,8 +177,9 @@ void rounds_begin(Run *run)
 {
     if (!run->started) {
         rounds_report(run, run->flat->opening);
-    }
-    fire(run, CLAUSE_STEP);
+ } else {
+ fire(run, CLAUSE_STEP);
+ }
 }
 
 void rounds_settle(Run *run)

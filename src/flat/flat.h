@@ -142,7 +142,7 @@ typedef enum {
     // Those of a stepwise model, whose instants are the start and the ends of steps. All of one
     // kind whose conditions hold fire together. They reinit different states, print, or reshape
     // first.
-    CLAUSE_STEP,    // once, as an instant begins
+    CLAUSE_STEP,    // once, after each step
     CLAUSE_ROUND,   // then, again and again until a round changes nothing
     CLAUSE_SETTLED, // and then once
     CLAUSE_KIND_COUNT
