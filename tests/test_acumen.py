@@ -1,14 +1,12 @@
 """Acumen's files: mistakes, refusals, limits, and the commands other than `run`."""
 
-import csv
-import io
-import os
-import subprocess
-import tempfile
+import itertools
 import unittest
-from pathlib import Path
 
-HYB = os.environ["HYB"]
+from PIL import Image, ImageSequence
+
+from runner.command import CommandTest, table
+
 FAILED, REFUSED = 1, 2
 
 
@@ -21,28 +19,17 @@ def later(initially, action):
     return main(f"t = 0, t' = 1, {initially}", f"t' = 1, if t >= 1 then {action} noelse")
 
 
-class Files(unittest.TestCase):
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-
-    def hyb(self, text, *options, verb="run"):
-        (self.folder / "m.acm").write_bytes(text if isinstance(text, bytes) else text.encode())
-        command = [HYB, verb, "m.acm", *options]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60, check=False)
+class Files(CommandTest):
+    def acm(self, text, *options, verb="run", status=0):
+        return self.hyb(verb, self.write("m.acm", text), *options, status=status)
 
     def rows(self, text, *options):
-        done = self.hyb(text, *options)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return list(csv.DictReader(io.StringIO(done.stdout)))
+        return table(self.acm(text, *options)[0])
 
-    def expect(self, status, table):
-        for text, pattern in table:
+    def expect(self, status, mistakes):
+        for text, pattern in mistakes:
             with self.subTest(pattern):
-                done = self.hyb(text)
-                self.assertEqual(done.returncode, status, done.stderr)
-                self.assertRegex(done.stderr, pattern)
+                self.assertRegex(self.acm(text, status=status)[1], pattern)
 
 
 class Mistakes(Files):
@@ -110,14 +97,12 @@ class Mistakes(Files):
         ])
 
     def test_a_mistake_that_is_never_reached_is_a_warning(self):
-        done = self.hyb(main("x = 0", "if x > 0 then x + = typo noelse"), "--rows", "last")
-        self.assertEqual((done.returncode, done.stdout), (0, "time,x\n10,0\n"))
-        self.assertRegex(done.stderr, r"m.acm:3:28: warning: `typo` is not declared")
+        out, err = self.acm(main("x = 0", "if x > 0 then x + = typo noelse"), "--rows", "last")
+        self.assertEqual(out, "time,x\n10,0\n")
+        self.assertRegex(err, r"m.acm:3:28: warning: `typo` is not declared")
 
     def test_set_needs_something_to_set(self):
-        done = self.hyb(main("x = 0"), "--set", "y=1")
-        self.assertEqual(done.returncode, REFUSED)
-        self.assertIn("no start value for `y`", done.stderr)
+        self.assertIn("no start value for `y`", self.acm(main("x = 0"), "--set", "y=1", status=REFUSED)[1])
 
     def test_limits(self):
         chain = range(4000)
@@ -138,11 +123,18 @@ class Mistakes(Files):
 
 class Use(Files):
     GROWTH = main("x = 0, x' = 1, y = 0, _plot = (x)", "x' = 1, y = -x, simulator.endTime + = 1")
+    LAUNCH = main(
+        "t = 0, t' = 1, done = false, _3DView = ((0, -9, 0), (0, 0, 0))",
+        "t' = 1, simulator.endTime + = 3, if t >= 1 && not(done) then create Rocket(), done + = true noelse",
+    ) + """model Rocket() = initially height = 0, height' = 1, _3D = ()
+        always height' = 1, if height >= 1 then terminate self noelse,
+          _3D = (Sphere center = (0, 0, height) size = 0.5 color = red
+                 (Text content = format("%.1f m", height) color = blue))"""
 
     def test_files_as_windows_saves_them(self):
         clean = self.rows(self.GROWTH)
-        saved = "// größer\n" + self.GROWTH
-        self.assertEqual(self.rows(saved.replace("\n", "\r\n").encode("utf-8-sig")), clean)
+        saved = "\ufeff// größer\n" + self.GROWTH
+        self.assertEqual(self.rows(saved.replace("\n", "\r\n")), clean)
 
     def test_every_thins_the_rows_and_leaves_the_solution(self):
         rows = self.rows(self.GROWTH, "--every", "0.25", "--rows", "grid")
@@ -154,9 +146,31 @@ class Use(Files):
         self.assertEqual((rows[0], rows[-1]), ({"time": "0", "t": "0", "b.x": ""}, {"time": "2", "t": "2", "b.x": "4"}))
 
     def test_check_and_show(self):
-        self.assertEqual(self.hyb(self.GROWTH, verb="check").returncode, 0)
-        self.assertEqual(self.hyb(main("x = y"), verb="check").returncode, REFUSED)
-        self.assertIn("x'", self.hyb(self.GROWTH, verb="show").stdout)
+        self.assertEqual(self.acm(self.GROWTH, verb="check"), ("", ""))
+        self.acm(main("x = y"), verb="check", status=REFUSED)
+        self.assertIn("x'", self.acm(self.GROWTH, verb="show")[0])
+
+    def test_plot_follows_plot_and_shows_later_objects(self):
+        picked = self.acm(self.GROWTH.replace("y =", "other ="), verb="plot")[0]
+        self.assertNotIn("other", picked)
+        self.assertNotIn("x'", picked)
+        self.assertIn("height", self.acm(self.LAUNCH, "--vars", "Rocket*", verb="plot")[0])
+
+    def test_animation_shows_objects_while_they_live(self):
+        self.acm(self.LAUNCH, "-o", "a.gif", "--fps", "4", verb="animate")
+        reds = []
+        with Image.open(self.folder / "a.gif") as film:
+            for frame in ImageSequence.Iterator(film):
+                colours = frame.convert("RGB").getcolors()
+                reds.append(any(r > 150 and g < 60 and b < 60 for _, (r, g, b) in colours))
+        self.assertEqual([shown for shown, _ in itertools.groupby(reds)], [False, True, False])
+
+    def test_sweep_and_script(self):
+        text = main("x = 0, x' = 0, speed = 1", "x' = speed, if x >= 1 then simulator.endTime + = 12 noelse")
+        out, _ = self.acm(text, "--vary", "speed=[0.0625, 2]", "--report", "last(x)", verb="sweep")
+        self.assertEqual(out, "speed,last(x),status\n0.0625,0.625,ok\n2,24,ok\n")
+        script = 'r = simulate(load("m.acm").Main(speed = 3))\nprint(r.x(11), max(r.x))'
+        self.assertEqual(self.hyb(self.write("s.hyb", script))[0], "33 36\n")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 // Acumen 2016 as a second front end: from a `.acm` file to a flat model.
 //
-// The flat model spells out the objects that are alive. Every scalar of theirs is a state, one
-// clause is Acumen's discrete round, and another stores the equations' values after a step.
+// The flat model spells out the objects that are alive. Every scalar of theirs is a state. One
+// clause is Acumen's discrete round, one notes which equations are active for the next step, and
+// one stores their values after it.
 // Objects, the lengths of vectors and the simulator's settings are taken as they are now. A round
 // that would change any of them, or would fail, asks for the model's successor instead: such rounds
 // are worked out on numbers until the instant has settled, and what is alive then is translated

@@ -14,9 +14,10 @@ typedef struct {
     int variable_count; // of the translation, before the flow's flags
     int clock;          // the translation's variable for `simulator.time`
     Rewriter rewriter;
-    GArray *states; // int: the translation's variables that change, in the order they were met
-    GArray *round;  // Action
-    GArray *step;   // Action
+    GArray *states;  // int: the translation's variables that change, in the order they were met
+    GArray *round;   // Action
+    GArray *step;    // Action
+    GArray *settled; // Action
 } Emitter;
 
 static double present(const Emitter *emitter, int variable)
@@ -96,7 +97,9 @@ static int state_of(Emitter *emitter, int variable)
         Span span = slot.attribute ? slot.attribute->declaration->span : (Span){0};
         *index = flat_add_variable(flat, ROOT_CLASS, VARIABLE_STATE,
                                    variable_name(emitter, variable), span);
-        flat_variable(flat, *index)->start = variable == emitter->clock ? expr_var(flat->graph, TIME_VARIABLE) : expr_const(flat->graph, present(emitter, variable));
+        flat_variable(flat, *index)->start =
+            variable == emitter->clock ? expr_var(flat->graph, TIME_VARIABLE)
+                                       : expr_const(flat->graph, present(emitter, variable));
         if (changes(emitter, variable)) {
             PUSH(emitter->states, int, variable);
         }
@@ -219,7 +222,7 @@ static void add_updates(Emitter *emitter)
                        expr_var(emitter->flat->graph, TIME_VARIABLE));
         } else if (variable >= emitter->variable_count) {
             int flag = (variable - emitter->variable_count) / PART_COUNT;
-            add_reinit(emitter, emitter->round, state,
+            add_reinit(emitter, emitter->settled, state,
                        emit(emitter, ITEMS(emitter->flow.activities, Activity)[flag].guard));
         } else {
             add_reinit(emitter, emitter->round, state, emit(emitter, emitter->t->next[variable]));
@@ -261,6 +264,14 @@ static Expr is_remarkable(Translation *t)
         }
     }
     return remarkable;
+}
+
+static void add_reshape(Emitter *emitter, GArray *actions, Expr condition)
+{
+    condition = emit(emitter, condition);
+    if (condition != ZERO) {
+        PUSH(actions, Action, ACTION_RESHAPE, .condition = condition);
+    }
 }
 
 static void add_printouts(Emitter *emitter)
@@ -309,7 +320,7 @@ static Expr add_sleep(Emitter *emitter)
 static void add_clause(Emitter *emitter, ClauseKind kind, Expr condition, GArray *actions)
 {
     Class *root = flat_class(emitter->flat, ROOT_CLASS);
-    if (condition != ZERO) {
+    if (actions->len > 0) {
         PUSH(root->clauses, Clause, kind, root->span, NULL, "", ONE, condition,
              {ITEMS(actions, Action), LENGTH(actions)});
     }
@@ -358,24 +369,20 @@ void emit_flat(Translation *t, Flat *flat)
         .states = arena_array(t->arena, sizeof(int)),
         .round = arena_array(flat->arena, sizeof(Action)),
         .step = arena_array(flat->arena, sizeof(Action)),
+        .settled = arena_array(flat->arena, sizeof(Action)),
     };
     emitter.flow = round_flow(t);
     add_variables(&emitter);
 
-    Expr stale = emit(&emitter, is_stale(t));
-    if (stale != ZERO) {
-        PUSH(emitter.round, Action, ACTION_RESHAPE, root->span, .condition = stale);
-    }
+    add_reshape(&emitter, emitter.round, is_stale(t));
     add_printouts(&emitter);
-    Expr remarkable = emit(&emitter, is_remarkable(t));
+    add_reshape(&emitter, emitter.settled, is_remarkable(t));
     scene_emit(t, flat, &emitter.rewriter);
     Expr awake = add_sleep(&emitter);
     add_updates(&emitter);
 
-    GArray *look = arena_array(flat->arena, sizeof(Action));
-    PUSH(look, Action, ACTION_RESHAPE, root->span, .condition = ONE);
     add_clause(&emitter, CLAUSE_STEP, ONE, emitter.step);
     add_clause(&emitter, CLAUSE_ROUND, awake, emitter.round);
-    add_clause(&emitter, CLAUSE_SETTLED, remarkable, look);
+    add_clause(&emitter, CLAUSE_SETTLED, ONE, emitter.settled);
     add_verdicts(t->world, flat);
 }

@@ -138,6 +138,8 @@ static void number_tree(Loader *loader, Blueprint *blueprint, Tree *tree)
             g_hash_table_insert(loader->texts, (void *)tree->text, tree);
             g_ptr_array_add(library->texts, (void *)tree->text);
         }
+    } else if (tree->kind == TREE_DRAW && !library->first_shapes) {
+        library->first_shapes = tree;
     } else if (tree->kind == TREE_HYPOTHESIS) {
         tree->number = library->hypotheses->len;
         g_ptr_array_add(library->hypotheses, tree);

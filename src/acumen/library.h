@@ -49,6 +49,7 @@ typedef struct {
     GPtrArray *texts;      // const char
     GPtrArray *hypotheses; // Tree
     const Blueprint *main;
+    const Tree *first_shapes; // a DRAW, or NULL
 } Library;
 
 // NULL on an error. It lives in `arena`. `digest`, unless it is NULL, takes in each file that

@@ -10,7 +10,7 @@ Translation *round_translate(World *world);
 // The continuous phase. Which equations are active is remembered in cells of their own.
 typedef struct {
     Expr flag;  // the cell
-    Expr guard; // what a round stores there
+    Expr guard; // what it gets once an instant has settled
 } Activity;
 
 typedef struct {

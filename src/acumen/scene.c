@@ -1,5 +1,6 @@
 #include "acumen/scene.h"
 
+#include "acumen/maths.h"
 #include "acumen/shapes.h"
 #include "acumen/walk.h"
 
@@ -139,6 +140,13 @@ static void emit_look(Translation *t, Flat *flat, Rewriter *rewriter, Attribute 
 
 void scene_emit(Translation *t, Flat *flat, Rewriter *rewriter)
 {
+    // What successors draw is not known yet. A camera that is never used says that it is in space.
+    const Tree *shapes = t->world->library->first_shapes;
+    if (shapes) {
+        Drawing camera = {.span = shapes->span, .object = "", .condition = ZERO};
+        shapes_camera(t, maths_matrix(t, (Expr[6]){ONE}, 2, 3, 3, shapes->span), &camera);
+        add_drawing(flat, rewriter, camera);
+    }
     for (int i = 0; i < LENGTH(t->world->entities); i++) {
         Entity *entity = world_entity(t->world, i);
         for (int j = 0; j < entity_size(entity); j++) {

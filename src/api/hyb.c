@@ -390,7 +390,8 @@ HybStatus hyb_get_text(Hyb *hyb, const char *name, const char **text)
     *text = "";
     if (status == HYB_OK) {
         double index = machine_read(hyb->machine, target.instance, target.variable);
-        *text = g_ptr_array_index(hyb->setup->flat->texts, (int)index);
+        const char *found = flat_text_of(hyb->setup->flat, TYPE_TEXT, index);
+        *text = found ? found : "";
     }
     return status;
 }
@@ -399,6 +400,9 @@ static HybStatus change(Hyb *hyb, Target target, double value)
 {
     if (hyb->status == RUN_ENDED) {
         return HYB_ENDED;
+    }
+    if (hyb->setup->flat->stepwise) {
+        return REFUSE(hyb, "the variables of an Acumen model cannot be set during its run");
     }
     hyb->busy = true;
     return conclude(hyb, run_set(hyb->machine->run, target.instance, target.variable, value));

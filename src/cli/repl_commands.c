@@ -134,7 +134,7 @@ static Outcome show(Repl *repl, const char *argument)
     if (value_failed(subject.model)) {
         return lab_take_failure(lab);
     }
-    if (subject.model.kind != VALUE_MODEL && subject.model.kind != VALUE_MODEL_CALL) {
+    if (!value_is_model(subject.model)) {
         return console_refuse(repl->console, ":show takes a model, and this is %s",
                               value_describe(repl->session, subject.model));
     }

@@ -177,16 +177,16 @@ void rounds_begin(Run *run)
 {
     if (!run->started) {
         rounds_report(run, run->flat->opening);
- } else {
- fire(run, CLAUSE_STEP);
- }
+    } else {
+        fire(run, CLAUSE_STEP);
+    }
 }
 
 void rounds_settle(Run *run)
 {
     for (int round = 0; run_going(run); round++) {
         BatchOutcome outcome = fire(run, CLAUSE_ROUND);
-        if (outcome == BATCH_IDLE && (outcome = fire(run, CLAUSE_SETTLED)) == BATCH_IDLE) {
+        if (outcome == BATCH_IDLE && (outcome = fire(run, CLAUSE_SETTLED)) != BATCH_STALE) {
             break;
         }
         if (outcome == BATCH_STALE || round == PATIENCE) {

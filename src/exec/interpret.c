@@ -26,6 +26,11 @@
     X(OP_SQRT, sqrt(A))                                                                            \
     X(OP_ABS, fabs(A))                                                                             \
     X(OP_LESS, A < B ? 1.0 : 0.0)                                                                  \
+    X(OP_LESS_EQUAL, A <= B ? 1.0 : 0.0)                                                           \
+    X(OP_EQUAL, A == B ? 1.0 : 0.0)                                                                \
+    X(OP_AND, choose(A, B != 0 ? 1.0 : 0.0, 0.0))                                                  \
+    X(OP_OR, choose(A, 1.0, B != 0 ? 1.0 : 0.0))                                                   \
+    X(OP_NOT, A == 0 ? 1.0 : 0.0)                                                                  \
     X(OP_SELECT, choose(A, B, C))
 
 INLINE double choose(double condition, double then, double otherwise)

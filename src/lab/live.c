@@ -1,5 +1,6 @@
 #include "lab/live.h"
 
+#include "acumen/acumen.h"
 #include "lab/knobs.h"
 #include "lab/pictures.h"
 #include "picture/page.h"
@@ -137,8 +138,12 @@ static void answer_model(Live *live, GString *out)
 {
     Lab *lab = live->watcher.lab;
     int mark = pool_mark(lab->session);
-    Module *module = session_load(lab->session, live->request.path, (Span){0});
-    char *fingerprint = module ? fingerprint_files(module) : take_messages(&live->watcher);
+    const char *path = live->request.path;
+    bool acumen = acumen_is_file(path); // it has no module, and no parameters for sliders
+    Module *module = acumen ? NULL : session_load(lab->session, path, (Span){0});
+    char *fingerprint = acumen   ? acumen_digest(path, lab->diagnostics)
+                        : module ? fingerprint_files(module)
+                                 : take_messages(&live->watcher);
     if (g_strcmp0(fingerprint, live->fingerprint) != 0) {
         Subject subject;
         live->version++;
@@ -150,7 +155,7 @@ static void answer_model(Live *live, GString *out)
     pool_drain(lab->session, mark);
     g_free(live->fingerprint);
     live->fingerprint = fingerprint;
-    if (!module) { // what a failed reading leaves behind goes only with its session
+    if (!module && !acumen) { // what a failed reading leaves behind goes only with its session
         lab_free(lab);
         open_lab(live, &live->watcher, (SessionHooks){live, .poll = is_open});
     }

@@ -2,6 +2,7 @@
 
 #include "output/columns.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +39,16 @@ Machine *machine_new(const Flat *flat)
     for (int class = 0; class < LENGTH(flat->classes); class ++) {
         list_readable(machine, class);
     }
+    machine->latecomers = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    machine->numbers = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                   (GDestroyNotify)g_hash_table_unref);
+    machine->present = arena_array(arena, sizeof(int));
+    for (int i = 0; flat->stepwise && i < LENGTH(flat->variables); i++) {
+        if (flat_variable(flat, i)->column) {
+            g_hash_table_insert(machine->numbers, (void *)flat_variable(flat, i)->name,
+                                GINT_TO_POINTER(i + 1));
+        }
+    }
     machine->run = run_new(flat);
     return machine;
 }
@@ -59,15 +70,85 @@ Machine *machine_of(const Setup *setup)
 const Readable *machine_readable(Machine *machine, int class)
 {
     Readable *readable = &machine->classes[class];
-    if (!readable->probe) {
+    if (!readable->probe && !machine->flat->stepwise) {
         readable->probe =
             columns_probe(machine->run, machine->flat, readable->variables, readable->count);
     }
     return readable;
 }
 
+const Variable *machine_variable(const Machine *machine, int variable)
+{
+    int own = LENGTH(machine->flat->variables);
+    return variable < own ? flat_variable(machine->flat, variable)
+                          : machine->latecomers->pdata[variable - own];
+}
+
+static int number_of(Machine *machine, Variable variable)
+{
+    int number = GPOINTER_TO_INT(g_hash_table_lookup(machine->numbers, variable.name));
+    if (number == 0) {
+        variable.name = arena_printf(machine->arena, "%s", variable.name);
+        variable.derivative = variable.derivative == NONE ? NONE : TIME_VARIABLE; // it moves
+        g_ptr_array_add(machine->latecomers,
+                        arena_copy(machine->arena, &variable, sizeof variable));
+        number = LENGTH(machine->flat->variables) + LENGTH(machine->latecomers);
+        g_hash_table_insert(machine->numbers, (void *)variable.name, GINT_TO_POINTER(number));
+    }
+    return number - 1;
+}
+
+void machine_follow(Machine *machine)
+{
+    if (machine->shape == run_shape(machine->run)) {
+        return;
+    }
+    machine->shape = run_shape(machine->run);
+    const Flat *flat = run_flat(machine->run);
+    g_array_set_size(machine->present, 0);
+    for (int i = 0; i < LENGTH(flat->variables); i++) {
+        if (flat_variable(flat, i)->column) {
+            int number = number_of(machine, *flat_variable(flat, i));
+            g_array_set_size(machine->present, MAX(LENGTH(machine->present), number + 1));
+            ITEMS(machine->present, int)[number] = i + 1;
+        }
+    }
+}
+
+// NaN too while a variable of numbers holds a text, or one of texts a number.
+static double read_by_name(Machine *machine, int variable)
+{
+    machine_follow(machine);
+    int present =
+        variable < LENGTH(machine->present) ? ITEMS(machine->present, int)[variable] - 1 : NONE;
+    if (present == NONE) {
+        return NAN;
+    }
+    const Flat *flat = run_flat(machine->run);
+    double value = run_value(machine->run, run_root(machine->run), present);
+    ScalarType type = flat_variable(flat, present)->type;
+    bool text = flat_text_of(flat, type, value) != NULL;
+    return text != (machine_variable(machine, variable)->type == TYPE_TEXT) ? NAN
+           : text && type == TYPE_MIXED                                     ? value / MIXED_TEXT - 1
+                                                                            : value;
+}
+
+void machine_read_all(Machine *machine, int class, Instance *instance, double *values)
+{
+    const Readable *readable = machine_readable(machine, class);
+    if (readable->probe) {
+        run_read(machine->run, readable->probe, instance, values);
+    }
+    for (int i = 0; !readable->probe && i < readable->count; i++) {
+        values[i] = read_by_name(machine, readable->variables[i]);
+    }
+}
+
 double machine_read(Machine *machine, Instance *instance, int variable)
 {
+    if (machine->flat->stepwise) {
+        return read_by_name(machine, variable);
+    }
     if (!machine->probes[variable]) {
         machine->probes[variable] = columns_probe(machine->run, machine->flat, &variable, 1);
     }

@@ -34,6 +34,12 @@ typedef struct {
     GArray **hazards;  // by variable
     Expr *definitions; // by variable
     NodeMap *seen;
+
+    // A stepwise model's variables are found by name, in whichever successor the run has come to.
+    GPtrArray *latecomers; // Variable: columns of successors only, numbered after the model's own
+    GHashTable *numbers;   // of all columns, from 1, by name
+    GArray *present;       // int: by number, the successor's variable from 1, or 0
+    int64_t shape;         // of the run, for which that holds
 } Machine;
 
 // The first for a flat model must be made before any other thread uses that model.
@@ -46,6 +52,13 @@ Machine *machine_of(const Setup *setup);
 // These need a run that has been prepared.
 const Readable *machine_readable(Machine *machine, int class);
 double machine_read(Machine *machine, Instance *instance, int variable);
+void machine_read_all(Machine *machine, int class, Instance *instance, double *values);
+
+// Takes note of the columns that a stepwise model has now. One that it has not reads as NaN.
+void machine_follow(Machine *machine);
+
+// A variable of the model, or a latecomer.
+const Variable *machine_variable(const Machine *machine, int variable);
 
 const Name *machine_names(Machine *machine, int class);
 

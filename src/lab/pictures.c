@@ -219,11 +219,6 @@ static bool print_figure(Lab *lab, const Look *look, const Argument *items, int 
     return true;
 }
 
-static bool is_model(Value value)
-{
-    return value.kind == VALUE_MODEL || value.kind == VALUE_MODEL_CALL;
-}
-
 // Replaces each model by its run, under the settings among the look's arguments.
 static bool simulate_models(Lab *lab, const Look *look, Argument *items, int count)
 {
@@ -236,7 +231,7 @@ static bool simulate_models(Lab *lab, const Look *look, Argument *items, int cou
     }
     bool used = LENGTH(settings) == 0;
     for (int i = 0; i < count; i++) {
-        if (is_model(items[i].value)) {
+        if (value_is_model(items[i].value)) {
             items[i].value = picture_simulate(lab, items[i].value, ITEMS(settings, Argument),
                                               LENGTH(settings), items[i].span);
             used = true;
@@ -258,7 +253,8 @@ static bool check_draws(Lab *lab, const Argument *item)
 {
     const Simulation *simulation = value_simulation(item->value);
     const Setup *setup = simulation ? simulation->setup : NULL;
-    if (is_model(item->value) && !(setup = model_setup(lab->session, item->value, item->span))) {
+    if (value_is_model(item->value) &&
+        !(setup = model_setup(lab->session, item->value, item->span))) {
         return false;
     }
     if (!setup) {

@@ -69,8 +69,9 @@ static void record_stretch(Recorder *recorder, double start, double end, CurveFu
             continue;
         }
         double from = start;
-        const GArray *hazards = hazards_of(recorder->machine, tape->track.variable);
-        if (hazards && start < end) {
+        const GArray *hazards =
+            start < end ? hazards_of(recorder->machine, tape->track.variable) : NULL;
+        if (hazards) {
             hazards_locate(recorder->machine, hazards, tape->instance, start, end,
                            recorder->breaks);
             for (int i = 0; i < LENGTH(recorder->breaks); i++) {
@@ -90,12 +91,57 @@ static double scale_of(Machine *machine)
 {
     const Readable *root = machine_readable(machine, ROOT_CLASS);
     g_autofree double *values = g_new(double, root->count);
-    run_read(machine->run, root->probe, run_root(machine->run), values);
+    machine_read_all(machine, ROOT_CLASS, run_root(machine->run), values);
     double scale = 1;
     for (int i = 0; i < root->count; i++) {
         scale = isfinite(values[i]) ? fmax(scale, fabs(values[i])) : scale;
     }
     return scale;
+}
+
+typedef struct {
+    double times[2];
+    double values[2];
+} Chord;
+
+static double read_chord(void *context, double time)
+{
+    const Chord *chord = context;
+    double share = (time - chord->times[0]) / (chord->times[1] - chord->times[0]);
+    double rise = chord->values[1] - chord->values[0];
+    return chord->values[0] + (isfinite(rise) ? share * rise : 0);
+}
+
+// A stepwise model has values only where its steps end, so its numbers are joined by straight
+// lines.
+static RunStatus record_step(Recorder *recorder)
+{
+    Run *run = recorder->machine->run;
+    double start = run_time(run);
+    for (int i = 0; i < recorder->count; i++) {
+        recorder->values[i] = read_tape(recorder, i);
+    }
+    RunStatus status = run_until(run, run_horizon(run));
+    for (int i = 0; i < recorder->count && (status == RUN_GOING || status == RUN_ENDED); i++) {
+        const Tape *tape = &recorder->tapes[i];
+        ScalarType type = machine_variable(recorder->machine, tape->track.variable)->type;
+        bool joined = type == TYPE_NUMBER || type == TYPE_MIXED;
+        Chord chord = {{start, run_time(run)},
+                       {recorder->values[i], joined ? read_tape(recorder, i) : NAN}};
+        curve_extend(tape->curve, start, run_time(run), read_chord, &chord);
+    }
+    return status;
+}
+
+static RunStatus record_smooth(Recorder *recorder, double end)
+{
+    Run *run = recorder->machine->run;
+    double now = run_time(run);
+    double horizon = fmin(run_horizon(run), end);
+    if (horizon > now) {
+        record_stretch(recorder, now, horizon, sample);
+    }
+    return run_until(run, fmax(horizon, nextafter(now, INFINITY)));
 }
 
 RunStatus tapes_record(Simulation *simulation, Tape *tapes, int count, double end,
@@ -118,12 +164,8 @@ RunStatus tapes_record(Simulation *simulation, Tape *tapes, int count, double en
         tapes[i].curve->scale = scale;
     }
     while (status == RUN_GOING && run_time(run) < end) {
-        double now = run_time(run);
-        double horizon = fmin(run_horizon(run), end);
-        if (horizon > now) {
-            record_stretch(&recorder, now, horizon, sample);
-        }
-        status = run_until(run, fmax(horizon, nextafter(now, INFINITY)));
+        status = simulation->machine->flat->stepwise ? record_step(&recorder)
+                                                     : record_smooth(&recorder, end);
         simulation->stretches++;
         if ((fits += count) > FITS_PER_POLL && status == RUN_GOING) {
             fits = 0;

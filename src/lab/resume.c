@@ -13,6 +13,11 @@ RunStatus simulation_prepare(Simulation *simulation, const Observer *observer,
 
 bool simulation_resume_from(Simulation *simulation, Simulation *earlier)
 {
+    if (earlier->setup->flat->stepwise) {
+        session_error(earlier->lab->session, (Span){0},
+                      "an Acumen model can run only from its start");
+        return false;
+    }
     Run *run = earlier->machine->run;
     Watch watch = {earlier->lab, run, &earlier->settings};
     Observer observer = {.context = &watch, .poll = watch_observer(&watch).poll};

@@ -27,7 +27,7 @@ Simulation *value_simulation(Value value)
 Value simulation_scalar(Session *session, const Simulation *simulation, ScalarType type,
                         double number)
 {
-    if (type == TYPE_NUMBER || isnan(number)) {
+    if (type == TYPE_NUMBER || type == TYPE_MIXED || isnan(number)) {
         return value_number(number + 0.0);
     }
     if (type == TYPE_BOOLEAN) {

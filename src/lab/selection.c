@@ -40,6 +40,12 @@ static GArray *list_candidates(const Simulation *simulation, int lives)
             }
         }
     }
+    const GPtrArray *latecomers = simulation->machine->latecomers;
+    for (int i = 0; i < LENGTH(latecomers); i++) {
+        const Variable *variable = latecomers->pdata[i];
+        PUSH(candidates, Candidate, {0, LENGTH(flat->variables) + i}, variable,
+             .name = g_strdup(variable->name));
+    }
     return candidates;
 }
 
@@ -157,7 +163,9 @@ static void rank(const Flat *flat, GArray *candidates)
     }
     for (int i = 0; i < LENGTH(candidates); i++) {
         Candidate *candidate = &ITEMS(candidates, Candidate)[i];
-        candidate->rank = rank_of(candidate, crowd, fixed[candidate->track.variable]);
+        int variable = candidate->track.variable;
+        candidate->rank =
+            rank_of(candidate, crowd, variable < LENGTH(flat->variables) && fixed[variable]);
     }
     g_array_sort(candidates, by_rank);
 }
@@ -166,14 +174,18 @@ GArray *select_usual(Simulation *simulation, int most)
 {
     g_autoptr(GArray) candidates = list_candidates(simulation, 16 * USUAL_CURVES);
     rank(simulation->setup->flat, candidates);
+    bool picked = false;
+    for (int i = 0; i < LENGTH(candidates); i++) {
+        picked |= ITEMS(candidates, Candidate)[i].variable->plotted;
+    }
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GArray *signals = g_array_new(false, false, sizeof(Value));
     for (int i = 0; i < LENGTH(candidates); i++) {
         const Candidate *candidate = &ITEMS(candidates, Candidate)[i];
         g_autofree char *quantity = panel_of(candidate->name);
         int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, quantity));
-        if (candidate->variable->type != TYPE_TEXT && count < USUAL_CURVES &&
-            (count > 0 || (int)g_hash_table_size(counts) < most)) {
+        if (candidate->variable->type != TYPE_TEXT && candidate->variable->plotted == picked &&
+            count < USUAL_CURVES && (count > 0 || (int)g_hash_table_size(counts) < most)) {
             g_hash_table_insert(counts, g_steal_pointer(&quantity), GINT_TO_POINTER(count + 1));
             add_signal(signals, simulation, candidate->track);
         }
@@ -185,7 +197,8 @@ Value select_partner(Session *session, Signal *x)
 {
     if (x->kind == SIGNAL_TRACK) {
         const Flat *flat = x->simulation->setup->flat;
-        g_autofree char *name = g_strdup(flat_variable(flat, x->track.variable)->name);
+        g_autofree char *name =
+            g_strdup(machine_variable(x->simulation->machine, x->track.variable)->name);
         size_t length = strlen(name);
         if (g_str_has_suffix(name, "[0]")) {
             name[length - 2] = '1';

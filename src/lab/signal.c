@@ -24,7 +24,7 @@ static Signal *signal_new(Signal model, Signal *const *operands)
 
 static const Variable *variable_of(const Signal *signal)
 {
-    return flat_variable(signal->simulation->setup->flat, signal->track.variable);
+    return machine_variable(signal->simulation->machine, signal->track.variable);
 }
 
 Signal *signal_track(Simulation *simulation, Track track)

@@ -61,7 +61,8 @@ static int place_of(const Order *order, const Signal *signal)
 static const double *kept_value(const Signal *signal, double time)
 {
     const Life *life = simulation_life(signal->simulation, signal->track.life);
-    bool kept = life->survived && life->last && time >= life->death;
+    bool kept = life->survived && life->last && time >= life->death &&
+                signal->track.variable < LENGTH(signal->simulation->setup->flat->variables);
     return kept ? &life->last[signal->simulation->machine->places[signal->track.variable]] : NULL;
 }
 

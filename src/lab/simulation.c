@@ -2,6 +2,7 @@
 
 #include "lab/recorder.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { EVENTS_KEPT = 1 << 20 };
@@ -137,7 +138,7 @@ static void end_life(Simulation *simulation, int number, Instance *instance, boo
     if (!survived || simulation->status == RUN_ENDED) {
         const Readable *readable = machine_readable(simulation->machine, life->class);
         life->last = g_new(double, readable->count);
-        run_read(simulation->machine->run, readable->probe, instance, life->last);
+        machine_read_all(simulation->machine, life->class, instance, life->last);
     }
 }
 
@@ -150,6 +151,11 @@ static void on_died(void *context, Instance *member)
     }
 }
 
+static void on_settled(void *context)
+{
+    machine_follow(((Premiere *)context)->simulation->machine);
+}
+
 static void end_survivor(void *member, void *life, void *simulation)
 {
     end_life(simulation, GPOINTER_TO_INT(life), member, true);
@@ -157,15 +163,17 @@ static void end_survivor(void *member, void *life, void *simulation)
 
 static RunStatus run_to_end(Simulation *simulation, const Observer *observer)
 {
+    // A stepwise model may move its own end.
+    double end = simulation->setup->flat->stepwise ? INFINITY : simulation->settings.until;
     const GArray *wanted = simulation->asked;
     if (!wanted || LENGTH(wanted) == 0) {
-        return run_until(simulation->machine->run, simulation->settings.until);
+        return run_until(simulation->machine->run, end);
     }
     g_autofree Tape *tapes = g_new(Tape, wanted->len);
     for (int i = 0; i < LENGTH(wanted); i++) {
         tapes[i] = tape_new(simulation, (Track){0, ITEMS(wanted, int)[i]});
     }
-    return tapes_record(simulation, tapes, LENGTH(wanted), simulation->settings.until, observer);
+    return tapes_record(simulation, tapes, LENGTH(wanted), end, observer);
 }
 
 RunStatus simulation_run(Simulation *simulation, const Observer *outer, Diagnostics *diagnostics)
@@ -174,6 +182,7 @@ RunStatus simulation_run(Simulation *simulation, const Observer *outer, Diagnost
     Premiere premiere = {.simulation = simulation, .outer = outer};
     Observer observer = {
         .context = &premiere,
+        .after = simulation->setup->flat->grows ? on_settled : NULL,
         .event = on_event,
         .print = outer->print ? on_print : NULL,
         .born = on_born,

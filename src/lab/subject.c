@@ -93,7 +93,7 @@ static Outcome open_acumen(Lab *lab, const Request *request, Subject *subject)
                       request->model);
         return lab_take_failure(lab);
     }
-    subject->module = session_load_text(lab->session, request->path, "", 0);
+    subject->module = session_load_text(lab->session, "options", "", 0);
     subject->model = acumen_model(lab->session, request->path, request->sets);
     return request->lazy ? OUTCOME_DONE : subject_elaborate(lab, subject);
 }

@@ -3,6 +3,7 @@
 #include "lab/simulation.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { VARIABLES_SHOWN = 12 };
 
@@ -34,7 +35,7 @@ static void append_events(const Simulation *simulation, GString *out)
 
 static void append_scalar(GString *out, const Flat *flat, ScalarType type, double value)
 {
-    if (type == TYPE_TEXT) {
+    if (type == TYPE_TEXT && !isnan(value)) {
         g_string_append_printf(out, "\"%s\"", (char *)g_ptr_array_index(flat->texts, (int)value));
     } else if (type == TYPE_BOOLEAN) {
         g_string_append(out, value != 0 ? "true" : "false");

@@ -209,7 +209,7 @@ static bool try_reports(Sweep *sweep, Machine *machine)
 static int last_value_in(const Sweep *sweep, const Report *report, Machine *machine)
 {
     Value last = module_find(sweep->lab->session, sweep->module, "last");
-    if (!report->formula || last.kind != VALUE_BUILTIN ||
+    if (!report->formula || machine->flat->stepwise || last.kind != VALUE_BUILTIN ||
         machine_find(machine, ROOT_CLASS, "last") != NONE ||
         !g_str_has_prefix(report->name, "last(") || !g_str_has_suffix(report->name, ")")) {
         return NONE;

@@ -31,7 +31,8 @@ typedef struct {
     GArray *mesh;         // Vec
     char colour_name[32]; // the one that was read last
     double colour[3];
-    Setting setting; // of a group, for the instance in hand
+    Setting setting;  // of a group, for the instance in hand
+    const char *name; // tells a stepwise model's drawing from the others, in its successors too
 } Cue;
 
 // The drawings of one class.
@@ -64,8 +65,10 @@ struct Filming {
     Diagnostics *diagnostics;
     Scene *scene;
     Arena *arena;
-    Script *scripts; // by class; NULL until the first frame
-    GArray *extras;  // Extra
+    Script *scripts;         // by class
+    GHashTable *named_parts; // Part, by the name of its cue
+    int64_t shape;           // of the run when they were written; 0 until the first frame
+    GArray *extras;          // Extra
     Pose *pose;
     int pose_room;
     int class;     // in hand
@@ -115,6 +118,8 @@ Filming *filming_new(Run *run, const Flat *flat, Diagnostics *diagnostics)
     Filming *filming = g_new(Filming, 1);
     *filming = (Filming){run, flat, diagnostics, scene_new(is_spatial(flat)), .arena = arena_new()};
     filming->extras = arena_array(filming->arena, sizeof(Extra));
+    filming->named_parts = arena_adopt(filming->arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                       (GDestroyNotify)g_hash_table_unref);
     g_ptr_array_add(filming->scene->texts, g_strdup(""));
     return filming;
 }
@@ -143,6 +148,10 @@ static Cue cue_new(Filming *filming, const Drawing *drawing, GArray *exprs)
             const Piece *piece = &value->message.pieces[i];
             PUSH(exprs, Expr, piece->literal ? ZERO : piece->value);
         }
+    }
+    if (filming->flat->stepwise) {
+        cue.name = arena_printf(filming->arena, "%s %p %u", drawing->object,
+                                (const void *)drawing->span.source, drawing->span.start);
     }
     if (drawing->shape == SHAPE_MESH && drawing->fields[FIELD_CONTENT].given) {
         cue.mesh = load_mesh(filming, &drawing->fields[FIELD_CONTENT]);
@@ -174,7 +183,8 @@ static Script script_new(Filming *filming, const GPtrArray *drawings)
 
 static void write_scripts(Filming *filming)
 {
-    const Flat *flat = filming->flat;
+    const Flat *flat = filming->flat = run_flat(filming->run);
+    filming->shape = run_shape(filming->run);
     filming->scripts = ARENA_NEW(filming->arena, Script, flat->classes->len);
     for (int i = 0, layer = 0; i < LENGTH(flat->classes); i++) {
         filming->scripts[i] = script_new(filming, flat_class(flat, i)->drawings);
@@ -227,6 +237,14 @@ static Setting own_setting(Filming *filming, Cue *cue, const Sighting *sighting,
 static Part *find_part(Filming *filming, const Instance *instance, int index)
 {
     const Script *script = &filming->scripts[filming->class];
+    const char *name = ITEMS(script->cues, Cue)[index].name;
+    if (name) {
+        if (!g_hash_table_contains(filming->named_parts, name)) {
+            g_hash_table_insert(filming->named_parts, (void *)name,
+                                ARENA_NEW(filming->arena, Part, 1));
+        }
+        return g_hash_table_lookup(filming->named_parts, name);
+    }
     uint64_t identity = instance_identity(instance);
     Part *parts = g_hash_table_lookup(script->parts, &identity);
     if (!parts) {
@@ -406,9 +424,15 @@ RunStatus filming_add_frame(Filming *filming, double time)
     }
     status = status == RUN_GOING ? run_until(filming->run, time) : status;
     if (status == RUN_GOING || status == RUN_ENDED) {
-        if (!filming->scripts) {
+        if (!filming->pose) {
             filming->pose = pose_new(filming->pose_room = 2);
+        }
+        if (filming->shape != run_shape(filming->run)) {
             write_scripts(filming);
+        }
+        // Half of a stepwise model's variables stand still during a step, so all are shown so.
+        if (filming->flat->stepwise) {
+            run_look_at(filming->run, -INFINITY);
         }
         PUSH(filming->scene->times, double, run_time(filming->run));
         take(filming, true);
