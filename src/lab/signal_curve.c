@@ -151,15 +151,41 @@ static double blend_advance(Blend *blend, double time)
     return next;
 }
 
-static double blend_scale(const Blend *blend)
+// How far the errors of the operands move the result.
+static double blend_noise(const Blend *blend, double time)
 {
-    double scale = 0;
+    double v[3] = {0};
     for (int i = 0; i < blend->arity; i++) {
-        const CurvePiece *piece = curve_piece(blend->curves[i], blend->pieces[i]);
-        scale = fmax(scale, fmax(fabs(piece->first), fabs(piece->last)));
+        v[i] = curve_piece_value(blend->curves[i], blend->pieces[i], time);
     }
-    bool rounds = blend->op < OP_SIGN || blend->op == OP_MOD || blend->op == OP_COUNT;
-    return rounds && isfinite(scale) ? scale : 0;
+    double value = OPS[blend->op].value(v[0], v[1], v[2], NULL);
+    double noise = 0;
+    for (int i = 0; i < blend->arity; i++) {
+        double w[] = {v[0], v[1], v[2]};
+        w[i] += curve_piece(blend->curves[i], blend->pieces[i])->noise;
+        noise += fabs(OPS[blend->op].value(w[0], w[1], w[2], NULL) - value);
+    }
+    return isfinite(noise) ? noise : 0;
+}
+
+static double held_value(void *value, double time)
+{
+    (void)time;
+    return *(double *)value;
+}
+
+static void blend_extend(Blend *blend, Curve *curve, double start, double end)
+{
+    if (blend->op == OP_SIGN || (blend->op >= OP_LESS && blend->op <= OP_NOT)) {
+        double value = blend_value(blend, start + (end - start) / 2); // breaks lie where it jumps
+        curve_extend(curve, start, end, held_value, &value);
+        return;
+    }
+    if (blend->op != OP_COUNT) { // one of two places could lie on a jump
+        curve->noise = fmin(blend_noise(blend, start + 0.382 * (end - start)),
+                            blend_noise(blend, start + 0.707 * (end - start)));
+    }
+    curve_extend(curve, start, end, blend_value, blend);
 }
 
 // Its curve over the signal's span, in pieces that also end at `breaks` (double; may be NULL).
@@ -177,8 +203,7 @@ static Curve *blend_curve(Blend blend, const Signal *signal, const GArray *break
                 break;
             }
         }
-        curve->scale = blend_scale(&blend);
-        curve_extend(curve, time, next, blend_value, &blend);
+        blend_extend(&blend, curve, time, next);
         time = next;
         if (++stretches % STRETCHES_PER_POLL == 0 && !lab_poll(signal->simulation->lab)) {
             return NULL;

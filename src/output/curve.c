@@ -172,6 +172,9 @@ void curve_turns_and_roots(const Curve *curve, GArray *times)
 {
     for (int i = 0; i < LENGTH(curve->pieces); i++) {
         const CurvePiece *piece = curve_piece(curve, i);
+        if (chebyshev_radius(series_of(curve, piece), piece->degree) <= piece->noise) {
+            continue;
+        }
         double turns[CHEBYSHEV_DEGREE];
         double roots[CHEBYSHEV_DEGREE];
         int turn_count = find_turns(curve, piece, turns);

@@ -13,6 +13,7 @@ typedef struct {
     double end;
     double first; // the very values at its ends
     double last;
+    double noise; // how far its values may be off
     guint offset; // of its degree + 1 coefficients
     int degree;
 } CurvePiece;
@@ -21,7 +22,9 @@ typedef struct {
     GArray *pieces;       // CurvePiece, in order and without gaps
     GArray *coefficients; // double
     double size;          // the largest finite value that it has been seen to take
+    // The caller may set these two before `curve_extend`.
     double scale;    // of the terms that the function is computed from; 0 if it has no rounding
+    double noise;    // the error that the function is known to have
     bool unresolved; // the function needed more pieces than the limit, and some are missing
 } Curve;
 

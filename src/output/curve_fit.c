@@ -53,11 +53,11 @@ static void add_piece(Curve *curve, CurvePiece piece, const double *coefficients
 
 static void add_constant(Curve *curve, double start, double end, double value)
 {
-    add_piece(curve, (CurvePiece){start, end, value, value, 0, 0}, &value);
+    add_piece(curve, (CurvePiece){start, end, value, value, .noise = 0}, &value);
 }
 
 // What no series describes: a jump within a few ulp of time, or rounding noise.
-static void add_line(Curve *curve, const Samples *samples)
+static void add_line(Curve *curve, const Samples *samples, double noise)
 {
     double first = samples->values[0];
     double last = samples->values[N];
@@ -66,7 +66,8 @@ static void add_line(Curve *curve, const Samples *samples)
         return;
     }
     double line[] = {first / 2 + last / 2, last / 2 - first / 2};
-    add_piece(curve, (CurvePiece){samples->start, samples->end, first, last, 0, 1}, line);
+    add_piece(curve, (CurvePiece){samples->start, samples->end, first, last, noise, .degree = 1},
+              line);
 }
 
 // Takes the values at nodes `from`, `from` + 2, ...
@@ -95,26 +96,29 @@ static bool accept(Fit *fit, const Samples *samples, int degree, double noise)
     if (!(tail <= noise)) {
         return false;
     }
-    if (tail > 1e-4 * (samples->high - samples->low)) {
-        add_line(fit->curve, samples); // the series would overshoot
+    double range = samples->high - samples->low;
+    double error = fmax(2 * tail, fit->curve->noise);
+    error = fmax(error, DBL_EPSILON * fmax(fabs(samples->low), fabs(samples->high)));
+    if (tail > 1e-2 * range) {
+        add_line(fit->curve, samples, error); // the series would overshoot
         return true;
     }
-    double dropped = fmax(2 * tail, DBL_EPSILON * (samples->high - samples->low));
-    while (degree > 1 && fabs(c[degree]) <= dropped) {
+    while (degree > 1 && fabs(c[degree]) <= error / 2) {
         degree--;
     }
-    CurvePiece piece = {samples->start, samples->end, samples->values[0], samples->values[N], 0,
-                        degree};
-    add_piece(fit->curve, piece, c);
+    add_piece(fit->curve,
+              (CurvePiece){samples->start, samples->end, samples->values[0], samples->values[N],
+                           error, .degree = degree},
+              c);
     return true;
 }
 
-// What the rounding of values and of times alone puts into the samples.
+// What the function's own error and the rounding of values and of times put into the samples.
 static double expected_noise(const Fit *fit, const Samples *samples)
 {
     double slope = (samples->high - samples->low) / (samples->end - samples->start);
     double time = fmax(fabs(samples->start), fabs(samples->end));
-    return NEGLIGIBLE * fit->size + 2 * DBL_EPSILON * time * slope;
+    return fit->curve->noise + NEGLIGIBLE * fit->size + 2 * DBL_EPSILON * time * slope;
 }
 
 // Third differences of very close values hold nothing but rounding error, however much cancellation
@@ -136,10 +140,10 @@ static double third_differences(Fit *fit, double time, double spacing, bool *sta
 
 // A difference of large terms moves in stairs of one ulp of theirs, which close values do not
 // reveal. Wider ones do, and stairs that are too high for rounding are real.
-static double noise_near(Fit *fit, double time, double width)
+static double noise_near(Fit *fit, double time, double width, bool *stairs)
 {
-    bool stalls = false;
-    double noise = third_differences(fit, time, 1e-8 * width, &stalls);
+    double noise = third_differences(fit, time, 1e-8 * width, stairs);
+    bool stalls = *stairs;
     for (int i = 1; i <= 3 && stalls && fit->curve->scale > 0; i++) {
         double stair = third_differences(fit, time, 1e-8 * width * pow(100, i), &stalls);
         if (stair > ROUNDING * fit->curve->scale) {
@@ -150,12 +154,19 @@ static double noise_near(Fit *fit, double time, double width)
     return noise;
 }
 
-// Two places are tried, since one could lie on a jump.
+// Two places are tried, since one could lie on a jump. The height of stairs holds from then on.
 static double measured_noise(Fit *fit, const Samples *samples)
 {
     double width = samples->end - samples->start;
-    double noise = noise_near(fit, samples->start + 0.382 * width, width);
-    return noise > 0 ? fmin(noise, noise_near(fit, samples->start + 0.707 * width, width)) : 0;
+    bool stairs = false;
+    double noise = noise_near(fit, samples->start + 0.382 * width, width, &stairs);
+    if (noise > 0) {
+        noise = fmin(noise, noise_near(fit, samples->start + 0.707 * width, width, &stairs));
+    }
+    if (stairs && noise <= ROUNDING * fit->curve->scale) {
+        fit->curve->noise = fmax(fit->curve->noise, noise);
+    }
+    return noise;
 }
 
 static bool fit_whole(Fit *fit, Samples *samples)
@@ -186,7 +197,7 @@ static void fit_span(Fit *fit, double start, double end, int halvings)
     }
     double middle = start + (end - start) / 2;
     if (halvings == MAX_HALVINGS || middle == start || middle == end) {
-        add_line(fit->curve, &samples);
+        add_line(fit->curve, &samples, fit->curve->noise);
     } else if (++fit->splits > MAX_SIGNAL_SPLITS) {
         fit->curve->unresolved = true;
     } else {
