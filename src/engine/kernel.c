@@ -33,6 +33,15 @@ static void weigh(Kernel *kernel)
     }
 }
 
+static void find_stretches(Kernel *kernel)
+{
+    enum { FEW = 16 };
+    for (int i = kernel->track_count - 1, end = i + 1; i >= 0; i--) {
+        end = kernel->scales[i] == kernel->scales[end - 1] ? end : i + 1;
+        kernel->stretches[i] = end - i < FEW ? 1 : end - i;
+    }
+}
+
 static LookLayout lay_out(const System *system)
 {
     LookLayout layout = {.truths = SIGHT_SIZE * LENGTH(system->guards)};
@@ -64,6 +73,7 @@ Kernel *kernel_new(System *system, const Flat *flat, Compiler *compiler, bool sa
         .track_of = ARENA_NEW(arena, int, system_size(system)),
         .computed = ARENA_NEW(arena, bool, system_size(system)),
         .scales = ARENA_NEW(arena, int, system->tracks->len),
+        .stretches = ARENA_NEW(arena, int, system->tracks->len),
         .first_trigger = ARENA_NEW(arena, int, system->inside_count),
         .step_slots = step_slots,
         .layout = lay_out(system),
@@ -83,6 +93,7 @@ Kernel *kernel_new(System *system, const Flat *flat, Compiler *compiler, bool sa
             kernel->first_trigger[system_trigger(system, i)->actor] = i;
         }
     }
+    find_stretches(kernel);
     weigh(kernel);
     return kernel;
 }

@@ -41,6 +41,7 @@ struct Kernel {
     int *track_of;      // by slot, or NONE
     bool *computed;     // by slot: see `system_computes`
     int *scales;        // by track: its place among the run's scales
+    int *stretches;     // by track: how many from it on have its scale, or 1 if they are few
     int *first_trigger; // by actor inside
     int step_slots;     // three more slots, for fixed steps: length, number and start
     LookLayout layout;

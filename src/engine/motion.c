@@ -1,4 +1,5 @@
 // What the steppers share.
+#include "base/clones.h"
 #include "engine/kernel.h"
 #include "engine/polynomial.h"
 
@@ -19,12 +20,27 @@ double *motion_reserve(Motion *motion, int degree)
     return motion_piece(motion);
 }
 
+// Sizes are in the order of their bits, with NaN on top, and a maximum of integers runs on vectors.
+HOT_CLONES double largest_size(const double *values, int count)
+{
+    int64_t largest = 0;
+    for (int i = 0; i < count; i++) {
+        int64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        largest = MAX(largest, bits & INT64_MAX);
+    }
+    double size;
+    memcpy(&size, &largest, sizeof size);
+    return size;
+}
+
 void motion_note_sizes(const Motion *motion, Control *control, const double *values,
                        const int *places, int count)
 {
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, n = 1; i < count; i += n) {
         Scale *scale = &control->scales[motion->kernel->scales[i]];
-        double size = fabs(values[places ? places[i] : i]);
+        n = places ? 1 : MIN(motion->kernel->stretches[i], count - i);
+        double size = n > 1 ? largest_size(values + i, n) : fabs(values[places ? places[i] : i]);
         if (size > scale->size && size > 1e-300 && size <= DBL_MAX) {
             *scale = (Scale){size, 1 / size};
         }

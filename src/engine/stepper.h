@@ -82,6 +82,9 @@ int64_t taylor_cost(const Kernel *kernel, const Control *control);
 // The piece, with room made for `degree`, which becomes the motion's. This may move the memory.
 double *motion_reserve(Motion *motion, int degree);
 
+// The largest absolute value, or NaN if there is one.
+double largest_size(const double *values, int count);
+
 // Lets the scales grow to the sizes of the first `count` tracks in `values`, which is by track if
 // `places` is NULL.
 void motion_note_sizes(const Motion *motion, Control *control, const double *values,

@@ -165,11 +165,14 @@ static double choose_length(const Motion *motion, const Control *control)
     double before = 0;
     double sum = 0;
     double shortest = INFINITY;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, n = 1; i < count; i += n) {
         double inverse = control->scales[kernel->scales[i]].inverse;
-        last = MAX(fabs(top[i]) * inverse, last);
-        before = MAX(fabs(top[i - count]) * inverse, before);
-        sum += top[i] + top[i - count];
+        n = inverse == 0 ? 1 : kernel->stretches[i];
+        double size = n > 1 ? largest_size(top + i, n) : fabs(top[i]);
+        double size_before = n > 1 ? largest_size(top + i - count, n) : fabs(top[i - count]);
+        last = MAX(size * inverse, last);
+        before = MAX(size_before * inverse, before);
+        sum += size + size_before;
         if (inverse == 0) {
             shortest = fmin(shortest, log_step_from_zero(motion_piece(motion) + i, count, order,
                                                          control->settings.tol));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 8 }; // registers in a cache line
+enum { ALIGNMENT = 8, PAGE = 512 }; // registers in a cache line, and in a page
 
 // The registers of a loop's results.
 typedef struct {
@@ -40,6 +40,10 @@ static int fresh_registers(Assembler *assembler, int count)
     int first = LENGTH(assembler->registers);
     if (count >= STRIP) {
         first += -first & (ALIGNMENT - 1);
+    }
+    // Rows a whole number of pages apart would compete for the same few places in the cache.
+    if (count >= PAGE / 2 && count % (2 * STRIP) == 0) {
+        count += STRIP;
     }
     g_array_set_size(assembler->registers, first + count);
     return first;
