@@ -334,6 +334,17 @@ void island_rearm_later(Run *run, Island *island)
     }
 }
 
+// An interpolated piece is right only within the tolerance, which can feed a bounce that is much
+// shorter than the step. A series is right in each of its terms.
+static bool returns_too_soon(const Run *run, const Island *island)
+{
+    const Motion *motion = &island->motion;
+    return island->crossing.at < 1e-3 * motion->length &&
+           (motion->method == METHOD_STIFF || motion->method == METHOD_RK45) &&
+           island->states[island->crossing.guard].last == island->origin.high &&
+           motion->length > RAPID_GRAINS * DBL_EPSILON * run->span;
+}
+
 void island_restart(Run *run, Island *island)
 {
     Motion *motion = &island->motion;
@@ -361,6 +372,11 @@ void island_restart(Run *run, Island *island)
         island->crossing =
             crossing_find(motion, island->watches, MIN(island->wake, longest), run_grain(run));
     }
+    if (returns_too_soon(run, island)) {
+        motion->proposal = MAX(8 * island->crossing.at, 1e-4 * motion->length);
+        island_restart(run, island);
+        return;
+    }
     island->alarm.kind = clocked || sampled ? ALARM_CLOCKED : ALARM_STEP;
     if (island->crossing.guard != NONE) {
         island->alarm.kind = ALARM_INSTANT;
@@ -385,7 +401,7 @@ static void skip_ahead(Run *run, Island *island)
     const System *system = island_system(island);
     double step = run->control.settings.step;
     if (run->target - island->origin.high < 3 * step || motion->has_end || system->clocks->len ||
-        run->flat->classes->len > 1) {
+        system->invariants->len || run->flat->classes->len > 1) {
         return;
     }
     int64_t first = step_number(run, island);

@@ -13,6 +13,9 @@ static const double ROUNDING = 4 * DBL_EPSILON;
 // A switch that is met this much more slowly than it once was, is met at rest.
 static const double CALM = 1e-5;
 
+// A guard that would change by this share of its terms in a whole step may be only grazing zero.
+static const double FLAT = 1e-4;
+
 static int sign_of(double x)
 {
     return (x > 0) - (x < 0);
@@ -98,6 +101,7 @@ void island_involve(Run *run, Island *island, bool at_alarm)
             .last = state->last,
             .rapid = run->now.high - state->last < RAPID_GRAINS * run_grain(run) ? state->rapid : 0,
             .watched = state->watched,
+            .arrival = sight->value,
             .approach = sight->slope,
             .was_held = island_holds(island, guard->hold),
             .first = memory[guard->level != NONE ? guard->level : guard->side]};
@@ -141,7 +145,8 @@ void island_involve_watchers(Run *run, Island *island)
     }
 }
 
-double guard_trend(Run *run, Island *island, int guard, int k)
+// Coefficient k of a guard's series, and the size of its terms.
+static const double *see_trend(Run *run, Island *island, int guard, int k)
 {
     int count = LENGTH(island_system(island)->guards);
     if (run->trend_island != island || run->trend_order < k) {
@@ -158,7 +163,12 @@ double guard_trend(Run *run, Island *island, int guard, int k)
         run->trend_island = island;
         run->trend_order = order;
     }
-    const double *seen = ITEMS(run->trend, double) + 2 * (size_t)((k - 2) * count + guard);
+    return ITEMS(run->trend, double) + 2 * (size_t)((k - 2) * count + guard);
+}
+
+double guard_trend(Run *run, Island *island, int guard, int k)
+{
+    const double *seen = see_trend(run, island, guard, k);
     // The forces of holds come out of a linear solve, which rounds more.
     double rounding = island_system(island)->holds->len ? 64 * ROUNDING : ROUNDING;
     return fabs(seen[0]) > rounding * seen[1] ? seen[0] : 0;
@@ -188,6 +198,20 @@ bool guard_touches(const Run *run, const Island *island, int guard)
            rounding + drift + island->states[guard].slack + island->watches[guard].band;
 }
 
+// Whether a guard that the motion has brought to zero turns back before it is past its rounding.
+static bool grazes(Run *run, Island *island, int index, int side)
+{
+    const Sight *sight = island_sight(island, index);
+    const GuardState *state = &island->states[index];
+    // The first test spares the second derivative at all but the flattest crossings.
+    if (!(fabs(sight->slope) * island->wake <= FLAT * sight->terms) || !side || !state->watched ||
+        state->flips || island->moved || state->was_held) {
+        return false;
+    }
+    double bend = side * guard_trend(run, island, index, 2);
+    return bend > 0 && sight->slope * sight->slope <= 4 * bend * ROUNDING * sight->terms;
+}
+
 static int wanted_side(Run *run, Island *island, int index)
 {
     const Guard *guard = system_guard(island_system(island), index);
@@ -200,7 +224,8 @@ static int wanted_side(Run *run, Island *island, int index)
         return sign_of(sight->value);
     }
     if (index == island->crossing.guard && !state->flips && !island->changes) {
-        return island->crossing.side;
+        state->grazed = grazes(run, island, index, side);
+        return state->grazed ? side : island->crossing.side;
     }
     if (state->pinned == island->changes + 1) {
         return side;
@@ -236,6 +261,22 @@ static void change_level(Island *island, int index)
     }
 }
 
+static void meet(Island *island, int index)
+{
+    const Guard *guard = system_guard(island_system(island), index);
+    island->states[index].has_met = island->passing = true;
+    island->motion.memory[guard->met] = 1;
+}
+
+// The sides of `==` also meet without crossing: where they graze, or a sawtooth drops onto zero.
+static bool meets_in_passing(const Island *island, int index)
+{
+    const GuardState *state = &island->states[index];
+    bool landed = fabs(state->arrival) > FLAT * island_sight(island, index)->terms + state->slack;
+    return state->touching && state->watched && !state->has_met && !island->moved &&
+           (state->grazed || landed);
+}
+
 void guard_flip(Run *run, Island *island, int index, int side)
 {
     const Guard *guard = system_guard(island_system(island), index);
@@ -245,8 +286,7 @@ void guard_flip(Run *run, Island *island, int index, int side)
     if (state->touching && state->watched && !state->flips) {
         *run_peak(run, guard) = fmax(*run_peak(run, guard), fabs(state->approach));
         if (guard->met != NONE && memory[guard->side] != 0 && !island->moved) {
-            memory[guard->met] = 1;
-            island->passing = true;
+            meet(island, index);
         }
     }
     state->woke |= state->watched && memory[guard->side] == 0;
@@ -322,6 +362,10 @@ static Pass pass_over(Run *run, Island *island, bool hasty, bool by_forces)
             continue;
         }
         if (!disagrees(island, guard, side)) {
+            if (guard->met != NONE && side && meets_in_passing(island, i)) {
+                meet(island, pass.last = i);
+                note_change(run, island);
+            }
             continue;
         }
         if (guard->kind == GUARD_MULTIPLIER && side < 0 && hold_pulls_faintly(island, i)) {
@@ -407,6 +451,16 @@ bool island_judge(Run *run, Island *island)
     return true;
 }
 
+// A guard that changes sign through infinity, as `tan` does, looks like one on zero by its
+// rounding.
+static bool is_at_pole(Run *run, Island *island, int index)
+{
+    const Sight *sight = island_sight(island, index);
+    return system_guard(island_system(island), index)->degree == NONE &&
+           fabs(sight->value) < RAPID_GRAINS * run_grain(run) * fabs(sight->slope) &&
+           sight->value * *see_trend(run, island, index, 2) > sight->slope * sight->slope / 2;
+}
+
 void island_watch(Run *run, Island *island)
 {
     const System *system = island_system(island);
@@ -424,6 +478,9 @@ void island_watch(Run *run, Island *island)
             continue;
         }
         watch->band = side ? MAX(-side * sight->value, 0) : fabs(sight->value);
+        if (side * sight->slope < 0 && is_at_pole(run, island, i)) {
+            continue;
+        }
         // Unless it leaves at a clear angle, it may wobble about zero by rounding.
         if (!(side * sight->slope > ROUNDING * sight->slope_terms) ||
             (island->stalls > 2 && i == island->crossing.guard)) {

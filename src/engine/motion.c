@@ -51,13 +51,18 @@ static double worst_error(const Motion *motion, const Control *control, const do
                           const double *ends, double h, const double *rate_terms)
 {
     // A state that is still zero has no scale to be right in; its first short step gives it one.
-    bool seeding = h <= 1e-14 * (control->settings.until - control->settings.start);
+    double span = control->settings.until - control->settings.start;
+    bool seeding = h <= 1e-14 * span;
+    // Steps collapse at a pole, where rounding in the rates would excuse any error.
+    double most_excused = h <= 1e-9 * span ? 1e-5 : INFINITY;
     double worst = 0;
     for (int i = 0; i < motion->kernel->system->state_count; i++) {
         double size = control->scales[motion->kernel->scales[i]].size;
         double error = fabs(errors[i]) + 0 * ends[i];
-        double allowed = control->settings.tol * MAX(size, fabs(ends[i])) +
-                         (rate_terms ? 16 * DBL_EPSILON * h * rate_terms[i] : 0);
+        double excused =
+            rate_terms && isfinite(rate_terms[i]) ? 16 * DBL_EPSILON * h * rate_terms[i] : 0;
+        double allowed =
+            control->settings.tol * MAX(size, fabs(ends[i])) + fmin(excused, most_excused * size);
         if (isnan(error)) {
             return NAN;
         }
@@ -68,14 +73,31 @@ static double worst_error(const Motion *motion, const Control *control, const do
     return worst;
 }
 
+// A position whose speed has never been more than rounding is no better known than that.
+static void inherit_rounding(const Motion *motion, const Control *control, double h, double *terms)
+{
+    const Kernel *kernel = motion->kernel;
+    const System *system = kernel->system;
+    double span = control->settings.until - control->settings.start;
+    for (int i = 0; i < system->state_count; i++) {
+        Node rate = graph_node(system->graph, ITEMS(system->rates, Expr)[i]);
+        int speed = rate.op == OP_VAR ? kernel->track_of[rate.a] : NONE;
+        if (speed != NONE && speed < system->state_count &&
+            control->scales[kernel->scales[speed]].size <= 16 * DBL_EPSILON * span * terms[speed]) {
+            terms[i] += h * terms[speed];
+        }
+    }
+}
+
 double motion_error(Motion *motion, const Control *control, const double *errors,
                     const double *ends, double h)
 {
     double worst = worst_error(motion, control, errors, ends, h, NULL);
-    if (worst > 100) {
+    if (worst > (motion->kernel->system->holds->len ? 0.1 : 1)) {
         // No step can do better than the rounding in the rates, which may be all that a state is.
         g_autofree double *terms = g_new(double, motion->kernel->system->state_count);
         program_run(kernel_rate_terms(motion->kernel), motion->memory, terms);
+        inherit_rounding(motion, control, h, terms);
         worst = worst_error(motion, control, errors, ends, h, terms);
     }
     return worst;

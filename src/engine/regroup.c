@@ -374,6 +374,8 @@ static void recall(Run *run, Island *island)
             Address address = island_address(island, slot);
             const Memo *memo = g_hash_table_lookup(run->memos, &address);
             island->motion.memory[slot] = memo ? memo->value : 0;
+            island->passing |=
+                memo && memo->value != 0 && (address.kind == SLOT_TICK || address.kind == SLOT_MET);
         }
     }
     for (int i = 0; i < LENGTH(system->guards); i++) {

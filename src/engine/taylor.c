@@ -41,6 +41,19 @@ static void add_approach(Expansion *expansion, Expr argument, double stride, dou
     }
 }
 
+// The series of asin or acos would pass the end of its range, where the angle itself turns back.
+static void add_range(Expansion *expansion, Expr angle, double lowest, GArray *outputs)
+{
+    Graph *g = expansion->graph;
+    for (int high = 0; high <= 1; high++) {
+        for (int k = 0; k < expansion->degree; k++) {
+            Expr end = k ? ZERO : expr_const(g, lowest + high * M_PI);
+            Expr term = expr_sub(g, expansion_term(expansion, angle, k), end);
+            PUSH(outputs, Expr, high ? expr_neg(g, term) : term);
+        }
+    }
+}
+
 // Appends series that must stay positive for the step to be right. That of a square root would
 // otherwise pass through zero, where the root itself turns back.
 static void add_margins(Expansion *expansion, GArray *outputs)
@@ -56,6 +69,9 @@ static void add_margins(Expansion *expansion, GArray *outputs)
         bool radical = node.op == OP_SQRT || node.op == OP_HYPOT ||
                        (exponent.op == OP_CONST && exponent.number != floor(exponent.number));
         bool growth = node.op == OP_EXP || node.op == OP_SINH || node.op == OP_COSH;
+        if (node.op == OP_ASIN || node.op == OP_ACOS) {
+            add_range(expansion, expr, node.op == OP_ASIN ? -M_PI_2 : 0, outputs);
+        }
         if (!(radical || growth || node.op == OP_TANH) ||
             expansion_term(expansion, expr, 1) == ZERO) {
             continue;
@@ -229,15 +245,17 @@ bool taylor_step(Motion *motion, Control *control, double shortest, double longe
     }
     motion->proposal = h = MIN(h, longest);
     const double *margin = piece + (size_t)(motion->degree + 1) * count;
+    bool turns = false; // next to such a point, the series of the next step is ill-conditioned
     for (int i = 0; i < taylor->margins; i++, margin += motion->degree) {
         double dip = margin[0] > 0 ? polynomial_first_dip(margin, motion->degree - 1, h) : h;
         h = MIN(h, dip);
+        turns |= dip < motion->proposal;
     }
     while (h > 4 * motion->trusted && h > shortest && !agrees_at(motion, control, taylor, h)) {
         h /= 2;
         control->statistics.rejected_steps++;
     }
-    motion->trusted = MAX(h, motion->trusted / 2);
+    motion->trusted = turns ? 0 : MAX(h, motion->trusted / 2);
     motion->length = h;
     return h > shortest || h == longest;
 }

@@ -154,12 +154,15 @@ typedef struct {
 
     // During an instant:
     double slack;    // how far from zero still counts as on it
+    double arrival;  // its value on arrival
     double approach; // its slope on arrival
     double first;    // its side, or its level, on arrival
     int flips;
     int pinned; // its side stands while the island's `changes` is this less one
     bool touching;
     bool was_held;
+    bool grazed; // it has come to zero and turns back
+    bool has_met;
     bool calm;     // its slope is too small to count
     bool woke;     // it has just left a stay at zero
     int wanted;    // the side that it is about to flip to

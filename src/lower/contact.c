@@ -178,6 +178,9 @@ static void find_enabled(Composer *composer, Hold *hold, int actor, const GArray
         Expr side = expr_var(g, guard->side);
         if (guards.items[i] == hold->guard) {
             node_map_set(forced, side, expr_const(g, hold->inside));
+            if (guard->met != NONE) {
+                node_map_set(forced, expr_var(g, guard->met), ONE);
+            }
         } else if (hold->order == 2 && reads_normal(composer, guard->value, resets)) {
             hold->slots.items[hold->slots.count] = guard->side;
             int other = hold_add_slot(system, actor, hold, HOLD_OTHERS + hold->slots.count++);

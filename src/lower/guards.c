@@ -12,6 +12,20 @@ static void add_need(Graph *g, Expr *need, Expr more)
     *need = both_cases ? ONE : expr_or(g, *need, more);
 }
 
+// Whether a condition holds only for the instant in which two things meet. What is joined to it by
+// `and` must then be watched all along, or its own meeting at that instant would go unseen.
+static bool is_meeting(const Composer *composer, Expr condition)
+{
+    const Graph *g = composer->graph;
+    Node node = graph_node(g, condition);
+    if (node.op == OP_VAR) {
+        return system_key(composer->system, node.a).kind == SLOT_MET;
+    }
+    return (node.op == OP_OR || node.op == OP_AND) &&
+           ((graph_node(g, node.a).op == OP_VAR && is_meeting(composer, node.a)) ||
+            is_meeting(composer, node.b));
+}
+
 // Hands the need of a node on to what it reads. A sign was made after its guard's value.
 static void pass_need(Composer *composer, Expr expr, Expr *needs)
 {
@@ -30,7 +44,8 @@ static void pass_need(Composer *composer, Expr expr, Expr *needs)
         }
     }
     for (int i = 0; i < OPS[node.op].arity; i++) {
-        bool if_true = i == 1 && (node.op == OP_SELECT || node.op == OP_AND);
+        bool if_true = i == 1 && (node.op == OP_SELECT ||
+                                  (node.op == OP_AND && !is_meeting(composer, node.a)));
         bool if_false = (i == 2 && node.op == OP_SELECT) || (i == 1 && node.op == OP_OR);
         if (needs[node.operands[i]] != ONE && !expr_is_const(g, node.operands[i])) {
             Expr branch = if_true ? node.a : if_false ? expr_not(g, node.a) : ONE;
