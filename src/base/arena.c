@@ -1,8 +1,9 @@
 #include "base/arena.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
-enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 20, ALIGNMENT = 8 };
+enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 2 << 20, ALIGNMENT = 8 };
 
 typedef struct Adopted {
     struct Adopted *next;
@@ -33,8 +34,20 @@ void arena_free(Arena *arena)
     for (Adopted *item = arena->adopted; item; item = item->next) {
         item->release(item->object);
     }
-    g_slist_free_full(arena->chunks, g_free);
+    g_slist_free_full(arena->chunks, free);
     g_free(arena);
+}
+
+// The largest chunks are whole huge pages. Ten thousand objects in small pages spend more time in
+// the translation of addresses than in arithmetic.
+static void *chunk_new(size_t size)
+{
+    if (size != LARGEST_CHUNK) {
+        return g_malloc0(size);
+    }
+    void *chunk = g_aligned_alloc(1, size, size);
+    madvise(chunk, size, MADV_HUGEPAGE);
+    return memset(chunk, 0, size);
 }
 
 void *arena_alloc(Arena *arena, size_t size)
@@ -42,7 +55,7 @@ void *arena_alloc(Arena *arena, size_t size)
     size = (MAX(size, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (size > arena->room) {
         arena->room = MAX(size, arena->chunk_size);
-        arena->free = g_malloc0(arena->room);
+        arena->free = chunk_new(arena->room);
         arena->chunks = g_slist_prepend(arena->chunks, arena->free);
         arena->chunk_size = MIN(2 * arena->chunk_size, LARGEST_CHUNK);
     }

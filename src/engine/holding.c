@@ -554,7 +554,8 @@ bool slide_consider(Run *run, Island *island, int guard)
     int focus = guard - (system_guard(system, guard)->kind == GUARD_CEILING);
     island->turns = island->focus == focus ? island->turns + 1 : 0;
     island->focus = focus;
-    island->sides = island->sides ? island->sides : g_new(double, 2 * (size_t)count);
+    island->sides =
+        island->sides ? island->sides : ARENA_NEW(island->motion.kernel->arena, double, 2 * count);
     double *same = island->sides + (size_t)(island->turns % 2) * count;
     const double *other = island->sides + (size_t)((island->turns + 1) % 2) * count;
     bool repeats = island->turns >= 2;

@@ -110,7 +110,7 @@ static Instance *allocate(Run *run, int index)
     size_t frame = class->variables->len * sizeof(double);
     size_t bindings = (class->bindings->len + 1) * sizeof(Binding);
     size_t size = sizeof(Instance) + frame + bindings + state->roster_count * sizeof(Roster);
-    Instance *instance = state->spare ? state->spare : g_malloc(size);
+    Instance *instance = state->spare ? state->spare : arena_alloc(run->arena, size);
     state->spare = state->spare ? state->spare->group : NULL;
     memset(instance, 0, size);
     char *rest = (char *)(instance + 1);
@@ -132,17 +132,6 @@ static void recycle(Run *run, Instance *instance)
     hold_records_free(instance);
     instance->group = run->classes[instance->class].spare;
     run->classes[instance->class].spare = instance;
-}
-
-void instances_free_spares(Run *run)
-{
-    for (int c = 0; c < LENGTH(run->flat->classes); c++) {
-        while (run->classes[c].spare) {
-            Instance *spare = run->classes[c].spare;
-            run->classes[c].spare = spare->group;
-            g_free(spare);
-        }
-    }
 }
 
 static void bind(Instance *instance, int index, Instance *target)

@@ -53,7 +53,8 @@ void island_solve(Run *run, Island *island)
     island_sync(run, island);
     if (!island->solved) {
         if (!island->values) {
-            island->values = g_new0(double, island->motion.kernel->size);
+            island->values =
+                ARENA_NEW(island->motion.kernel->arena, double, island->motion.kernel->size);
         }
         program_run(kernel_values(island->motion.kernel), island->motion.memory, island->values);
         island->solved = true;
@@ -454,7 +455,7 @@ void islands_rearm(Run *run)
             set_origin(run, island, run->now);
             island_restart(run, island);
             // The search for neighbours brings back a pair that nothing more is due to happen to.
-            if (island->actors[0]->field && !island->alarm.place && island_is_quiet(island)) {
+            if (island->actors[0]->field && !island->alarm.ticket && island_is_quiet(island)) {
                 instance_kill(run, island->actors[0]);
             }
         }

@@ -50,7 +50,6 @@ void island_touch(Run *run, Island *island)
 
 void island_enlist(Run *run, Island *island)
 {
-    queue_remove(&run->queue, &island->alarm);
     g_ptr_array_add(run->involved, island);
     island->involved = LENGTH(run->involved);
     island->moved = false;

@@ -36,6 +36,7 @@ struct Kernel {
     bool sampled;
     bool exact_order;
     int size; // of the system's slots
+    int room; // the highest degree of any piece so far
     int track_count;
     const int *tracks;
     int *track_of;      // by slot, or NONE

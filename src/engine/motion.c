@@ -10,11 +10,17 @@ enum { ROOT_DEGREE = 5 }; // of the polynomials that are fitted to roots
 
 double *motion_reserve(Motion *motion, int degree)
 {
-    const Kernel *kernel = motion->kernel;
+    Kernel *kernel = motion->kernel;
     if (degree > motion->room) {
-        motion->room = degree;
-        motion->memory = g_renew(double, motion->memory,
-                                 kernel->size + (size_t)(degree + 2) * kernel->track_count);
+        // Later motions of the kernel start with as much room, and so seldom move.
+        const double *old = motion->memory;
+        size_t kept = kernel->size + (size_t)(motion->room + 2) * kernel->track_count;
+        motion->room = kernel->room = MAX(kernel->room, degree);
+        motion->memory = ARENA_NEW(kernel->arena, double,
+                                   kernel->size + (size_t)(motion->room + 2) * kernel->track_count);
+        if (old) {
+            memcpy(motion->memory, old, kept * sizeof(double));
+        }
     }
     motion->degree = degree;
     return motion_piece(motion);

@@ -9,6 +9,7 @@
 
 enum {
     AXES = 3,
+    UNREAD = HIGHEST_DEGREE + 1,
     MOVES_PER_MEMBER = 64, // after so many, the grid is fitted to the members again
     BATCH = 64,            // neighbours are fetched from memory so many at a time
 };
@@ -28,6 +29,8 @@ struct Presence {
     double stray;
     double since;
     double until;
+    double end; // of its member's piece
+    int degree; // of that piece; UNREAD if it is new
     Instance *member;
     Field *field;
     Presence *next; // of the same member
@@ -135,7 +138,8 @@ static void presence_free(Run *run, Presence *presence)
         run->moving->pdata[presence->moving - 1] = NULL;
     }
     queue_remove(&run->queue, &presence->alarm);
-    g_free(presence);
+    presence->next = run->spare_presences;
+    run->spare_presences = presence;
 }
 
 void presences_free(Run *run, Instance *member)
@@ -220,11 +224,14 @@ void field_add(Run *run, Field *field, Instance *member)
         member->class != binding_class(run, field, 1)) {
         return;
     }
-    Presence *presence = g_new(Presence, 1);
+    Presence *presence =
+        run->spare_presences ? run->spare_presences : ARENA_NEW(run->arena, Presence, 1);
+    run->spare_presences = presence->next;
     *presence = (Presence){.member = member,
                            .field = field,
                            .next = member->presences,
                            .index = LENGTH(field->presences),
+                           .degree = UNREAD,
                            .alarm.kind = ALARM_WANDERED};
     member->presences = presence;
     g_ptr_array_add(field->presences, presence);
@@ -252,13 +259,13 @@ void fields_note_write(Run *run, Instance *instance, int variable)
 void presences_move(Run *run, Instance *member)
 {
     for (Presence *presence = member->presences; presence; presence = presence->next) {
+        presence->degree = UNREAD;
         move_later(run, presence);
     }
 }
 
 void presence_wandered(Run *run, Alarm *alarm)
 {
-    queue_remove(&run->queue, alarm);
     move_later(run, (Presence *)((char *)alarm - offsetof(Presence, alarm)));
 }
 
@@ -341,41 +348,57 @@ static double length_of(const double *v)
     return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
 }
 
-static void anchor(Run *run, Presence *presence)
+// Takes a presence's series from its member's piece, and the sizes of the terms past the second.
+static void read_piece(Run *run, Presence *presence, double *rest)
 {
-    Field *field = presence->field;
     Island *island = presence->member->island;
     const Motion *motion = &island->motion;
+    const int *positions = positions_of(run, presence);
     island_fill(run, island);
     double since = moment_since(run->now, island->origin);
-    double rest[HIGHEST_DEGREE + 1];
+    presence->degree = motion->degree;
+    presence->end = island->origin.high + motion->length;
     memset(rest, 0, (motion->degree + 1) * sizeof(double));
-    for (int axis = 0; axis < field->reach->dimensions; axis++) {
-        int slot =
-            presence->member->slots[run->plan->variables[positions_of(run, presence)[axis]].local];
+    for (int axis = 0; axis < presence->field->reach->dimensions; axis++) {
+        int slot = presence->member->slots[run->plan->variables[positions[axis]].local];
+        const double *its = motion_piece(motion) + motion->kernel->track_of[slot];
         double c[HIGHEST_DEGREE + 1];
         c[0] = c[1] = c[2] = 0;
         for (int k = 0; k <= motion->degree; k++) {
-            c[k] = motion_piece(
-                motion)[k * motion->kernel->track_count + motion->kernel->track_of[slot]];
+            c[k] = its[k * motion->kernel->track_count];
         }
         polynomial_shift(c, motion->degree, since);
         presence->anchor[axis] = c[0];
         presence->velocity[axis] = c[1];
         presence->bend[axis] = c[2];
-
         for (int k = 3; k <= motion->degree; k++) {
             rest[k] += fabs(c[k]);
         }
     }
+}
+
+static void anchor(Run *run, Presence *presence)
+{
+    Field *field = presence->field;
+    double rest[HIGHEST_DEGREE + 1];
+    if (presence->degree > 2) {
+        read_piece(run, presence, rest);
+    } else {
+        // It has only wandered, along a parabola that it knows itself.
+        double lag = run->now.high - presence->since;
+        for (int axis = 0; axis < AXES; axis++) {
+            presence->anchor[axis] += (presence->velocity[axis] + presence->bend[axis] * lag) * lag;
+            presence->velocity[axis] += 2 * presence->bend[axis] * lag;
+        }
+    }
     double speed = length_of(presence->velocity);
-    double share = (motion->degree > 2 ? 0.9 : 1) * field->skin;
-    double left = MAX(motion->length - since, 0);
+    double share = (presence->degree > 2 ? 0.9 : 1) * field->skin;
+    double left = MAX(presence->end - run->now.high, 0);
     double span = 2 * share / (speed + sqrt(speed * speed + 4 * length_of(presence->bend) * share));
     span = span < left ? span : left;
     presence->stray = 0;
-    while (motion->degree > 2 && (presence->stray = polynomial_value(rest, 1, motion->degree,
-                                                                     span)) > 0.1 * field->skin) {
+    while (presence->degree > 2 && (presence->stray = polynomial_value(rest, 1, presence->degree,
+                                                                       span)) > 0.1 * field->skin) {
         span *= 0.7;
     }
     presence->since = run->now.high;
@@ -383,7 +406,7 @@ static void anchor(Run *run, Presence *presence)
     memcpy(ITEMS(field->spots, Spot)[presence->index].anchor, presence->anchor,
            sizeof presence->anchor);
     enter_bucket(field, presence->index, (int)(cell_of(presence) & (field->bucket_count - 1)));
-    if (span < left) {
+    if (span < left * (1 - 1e-9)) {
         queue_set(&run->queue, &presence->alarm,
                   MAX(presence->until, run->now.high + 4 * run_grain(run)));
         field->moves++;

@@ -6,18 +6,24 @@
 // Part of whatever waits in the queue.
 typedef struct {
     double time; // since the start of the run
-    int place;   // in the queue, from 1; 0 while it is not there
+    int ticket;  // from 1; 0 while it is not in the queue
     int kind;    // for the owner of the queue
 } Alarm;
 
+// A heap with four children to a node. It sorts tickets, so that it reads only its own compact
+// arrays.
 typedef struct {
     struct QueueEntry {
         double time;
-        Alarm *alarm;
-    } * entries; // a binary heap, from index 1
+        int ticket;
+    } * entries;    // from index 1. Those after the last hold the tickets that are free
+    int *places;    // by ticket
+    Alarm **alarms; // by ticket
     int count;
     int room;
 } Queue;
+
+void queue_free(Queue *queue);
 
 // Enters the alarm, or moves it.
 void queue_set(Queue *queue, Alarm *alarm, double time);
@@ -25,5 +31,5 @@ void queue_remove(Queue *queue, Alarm *alarm);
 
 static inline Alarm *queue_first(const Queue *queue)
 {
-    return queue->count ? queue->entries[1].alarm : NULL;
+    return queue->count ? queue->alarms[queue->entries[1].ticket] : NULL;
 }

@@ -261,21 +261,6 @@ static void make_shape(Run *run)
     }
 }
 
-static void discard_kernel(void *pointer)
-{
-    Kernel *kernel = pointer;
-    while (kernel->spare) {
-        Island *island = kernel->spare;
-        kernel->spare = island->next_spare;
-        g_free(island->motion.memory);
-        g_free(island->values);
-        g_free(island->previous);
-        g_free(island->sides);
-        g_free(island);
-    }
-    kernel_free(kernel);
-}
-
 static gboolean is_idle(G_GNUC_UNUSED void *shape, void *kernel, G_GNUC_UNUSED void *context)
 {
     return ((Kernel *)kernel)->users == 0;
@@ -319,7 +304,8 @@ static Kernel *find_kernel(Run *run, ClassState *leader)
         return leader->last_kernel;
     }
     if (!run->kernels) {
-        run->kernels = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, discard_kernel);
+        run->kernels =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, (GDestroyNotify)kernel_free);
     }
     g_autoptr(GBytes) shape = g_bytes_new(run->shape->data, run->shape->len);
     Kernel *kernel = g_hash_table_lookup(run->kernels, shape);
@@ -343,9 +329,9 @@ static Island *allocate(Kernel *kernel, int actor_count)
     if (island) {
         kernel->spare = island->next_spare;
     } else {
-        island = g_malloc0(sizes[5]);
+        island = arena_alloc(kernel->arena, sizes[5]);
         island->motion = (Motion){.kernel = kernel, .room = NONE};
-        motion_reserve(&island->motion, 1);
+        motion_reserve(&island->motion, 2);
     }
     Motion motion = {
         .kernel = kernel, .memory = island->motion.memory, .room = island->motion.room};

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { WORK_PER_POLL = 200000 };
+enum { WORK_PER_POLL = 200000, CACHE_LINE = 64, MOST_FETCHED = 1408 };
 
 const char *const EVENT_NAMES[EVENT_KIND_COUNT] = {
     "when", "switch", "rest", "release", "slide", "leave", "create", "terminate", "stop",
@@ -55,9 +55,9 @@ static void run_open(Run *run, const Flat *flat)
 static void run_close(Run *run)
 {
     instances_clear(run);
-    instances_free_spares(run);
+
     kernels_free(run);
-    g_free(run->queue.entries);
+    queue_free(&run->queue);
     g_free(run->effects.items);
     g_free(run->numbers.items);
     arena_free(run->arena);
@@ -199,6 +199,26 @@ static void set_now(Run *run, Moment now)
     run_set_view(run, run->now);
 }
 
+static void fetch(const void *start, size_t size)
+{
+    for (size_t i = 0; i < MIN(size, MOST_FETCHED); i += CACHE_LINE) {
+        __builtin_prefetch((const char *)start + i);
+    }
+}
+
+// In a large world, what an event touches is in no cache. Asked for all at once, it arrives sooner.
+static void fetch_sources(const Island *island)
+{
+    int count = island_system(island)->watches ? MIN(island->actor_count, 4) : 0;
+    for (int i = 0; i < count; i++) {
+        fetch(island->actors[i], sizeof(Instance) + CACHE_LINE);
+    }
+    for (int i = 1; i < count; i++) {
+        fetch(island->actors[i]->island, MOST_FETCHED);
+        fetch(island->actors[i]->presences, 2 * CACHE_LINE);
+    }
+}
+
 // Handles the first alarm, and with an instant all those that belong to it.
 static void ring(Run *run, Alarm *alarm)
 {
@@ -218,9 +238,11 @@ static void ring(Run *run, Alarm *alarm)
     double last = run->now.high +
                   (alarm->kind == ALARM_CLOCKED ? run_width(run, run->now.high) : run_grain(run));
     for (; alarm && alarm->time <= last && run_going(run); alarm = queue_first(&run->queue)) {
+        queue_remove(&run->queue, alarm);
         if (alarm->kind == ALARM_WANDERED) {
             presence_wandered(run, alarm);
         } else {
+            fetch_sources((Island *)alarm);
             island_involve(run, (Island *)alarm, true);
         }
     }

@@ -258,7 +258,8 @@ static void keep_previous(Run *run, Island *island)
     const Kernel *kernel = island->motion.kernel;
     if (run->round && island->previous_round != run->round) {
         island->previous_round = run->round;
-        island->previous = island->previous ? island->previous : g_new(double, kernel->size);
+        island->previous =
+            island->previous ? island->previous : ARENA_NEW(kernel->arena, double, kernel->size);
         island_solve(run, island);
         for (int slot = 0; slot < kernel->size; slot++) {
             bool solved = kernel->computed[slot] &&

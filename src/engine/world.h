@@ -279,6 +279,7 @@ struct Run {
     Instance *root;
     Queue queue;
     GPtrArray *fields;
+    Presence *spare_presences;
     GQueue remains; // of the dead, while something may refer to them
 
     // Scratch, kept to spare allocations.
@@ -437,8 +438,6 @@ void instances_bury(Run *run);
 
 // Forgets all instances, and keeps their memory for the next simulation.
 void instances_clear(Run *run);
-
-void instances_free_spares(Run *run);
 
 // As `run_each`, but of the loops only those within `top`, unless that is NULL.
 void run_each_under(Run *run, Instance *top, int class, void (*visit)(void *, Instance *),
