@@ -143,6 +143,7 @@ class Events(SnippetCase):
             ("k = 1\nif y > 0.9 then k = 5 end\nreinit(n, k)", {"n": 5}),
             ("if y > 2 then reinit(n, 1) elseif y > 0 then reinit(n, 2) else reinit(n, 3) end", {"n": 2}),
             ("if y > 2 then reinit(n, 1) end\nif y < 2 then reinit(n, 2) end", {"n": 2}),
+            ("for i in 1:40 do if floor(y * 7.5) == i then reinit(n, i) end end", {"n": 7}),
             ("total = 0\nfor i in 1:3 do total = total + i * x end\nreinit(n, total)", {"n": 3}),
         ]]))
 

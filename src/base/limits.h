@@ -28,7 +28,8 @@ enum {
     MAX_MODEL_VARIABLES = 2000000, // of a flat model; the members of a table count once
     MAX_MODEL_OBJECTS = 500000,    // parts, loops and clauses of a flat model, likewise
     MAX_MODEL_NODES = 10000000,    // operations in its expressions
-    MAX_MODEL_STEPS = 100000000,   // statements, calls and turns of loops to build one
+    MAX_MODEL_TERMS = 4000000,     // its equations, terms of sums and actions
+    MAX_MODEL_STEPS = 30000000,    // statements, calls and turns of loops to build one
     MAX_MEMBER_KINDS = 200,        // kinds of member that differ in more than their numbers
     MAX_PASSES = 100,              // over a model, to learn its shapes and collections
 };

@@ -4,6 +4,7 @@
 Action *add_action(Builder *builder, ActionKind kind, Span span)
 {
     GArray *actions = builder->place.actions;
+    builder->terms++;
     int index =
         APPEND(actions, Action, .kind = kind, .span = span, .condition = builder->place.active,
                .variable = NONE, .class = NONE, .table = {NONE, NONE});
@@ -95,23 +96,11 @@ void require(Session *session, Expr condition, Value text, Span span)
                         .body = {arena_copy(builder->flat->arena, &failure, sizeof failure), 1}});
 }
 
-// Whether a name is read, and not merely assigned to.
-static bool reads_local(const Tree *tree, const char *name)
-{
-    bool assigns = tree->kind == TREE_EQUATION && tree->items[0]->kind == TREE_NAME;
-    for (int i = assigns; i < tree->count; i++) {
-        if (tree->items[i] && reads_local(tree->items[i], name)) {
-            return true;
-        }
-    }
-    return tree->kind == TREE_NAME && g_str_equal(tree->text, name);
-}
-
-static bool check_locals(Session *session, const Tree *body, const Tree *tree)
+static bool check_locals(Session *session, GHashTable *read, const Tree *tree)
 {
     if (tree->kind == TREE_EQUATION && tree->items[0]->kind == TREE_NAME) {
         const char *text = tree->items[0]->text;
-        if (reads_local(body, text)) {
+        if (g_hash_table_contains(read, text)) {
             return true;
         }
         const Name *name = object_name(session->builder->place.object, text);
@@ -124,7 +113,7 @@ static bool check_locals(Session *session, const Tree *body, const Tree *tree)
         return false;
     }
     for (int i = 0; tree->kind > TREE_CREATE && i < tree->count; i++) {
-        if (tree->items[i] && !check_locals(session, body, tree->items[i])) {
+        if (tree->items[i] && !check_locals(session, read, tree->items[i])) {
             return false;
         }
     }
@@ -146,8 +135,9 @@ bool run_when(Session *session, Passage *block, const Tree *when)
     scope_start_within(&scope, &block->scope);
     Frame frame = {
         .scope = &scope, .kind = FRAME_CLAUSE, .returned = value_boolean(false), .result = NOTHING};
+    g_autoptr(GHashTable) read = tree_reads(when->items[1]);
     bool done = execute_block(session, &frame, when->items[1]) &&
-                check_locals(session, when->items[1], when->items[1]) && !value_failed(condition);
+                check_locals(session, read, when->items[1]) && !value_failed(condition);
     scope_clear(&scope);
 
     builder->place = block->place;
@@ -219,6 +209,7 @@ static bool add_contribution(Session *session, const Aim *aim, int variable, Exp
         return false;
     }
     if (value != ZERO || sum->kind == VARIABLE_MINIMUM) {
+        builder->terms++;
         PUSH(flat_class(builder->flat, builder->place.class)->contributions, Contribution, variable,
              builder->place.active, value, aim->span);
     }
@@ -230,63 +221,65 @@ bool contribute(Session *session, Value target, Value value, Span span)
     return aim_at_each(session, target, value, (Aim){add_contribution, span, span});
 }
 
+// Conditions are compared by their latest few terms, and a reset with the latest few. What that
+// leaves open is judged as the model runs.
+enum { FEW = 16 };
+
 // Whether `term` is `condition`, or one of the terms that `assume` has added to it.
 static bool has_term(const Graph *graph, Expr condition, Expr term)
 {
-    for (; condition != term && term != ONE; condition = graph_node(graph, condition).a) {
-        if (graph_node(graph, condition).op != OP_AND) {
-            return false;
+    for (int i = 0; i < FEW; i++) {
+        Node node = graph_node(graph, condition);
+        if (condition == term || term == ONE || (node.op == OP_AND && node.b == term)) {
+            return true;
         }
-        if (graph_node(graph, condition).b == term) {
-            break;
-        }
+        condition = node.op == OP_AND ? node.a : condition;
     }
-    return true;
+    return false;
 }
 
 static bool exclude_each_other(Graph *graph, Expr a, Expr b)
 {
-    for (;; a = graph_node(graph, a).a) {
+    for (int i = 0; i < FEW; i++) {
         Node node = graph_node(graph, a);
-        if (has_term(graph, b, expr_not(graph, a)) ||
-            (node.op == OP_AND && has_term(graph, b, expr_not(graph, node.b)))) {
+        if (has_term(graph, b, expr_not(graph, node.op == OP_AND ? node.b : a))) {
             return true;
         }
         if (node.op != OP_AND) {
-            return false;
+            break;
         }
+        a = node.a;
     }
+    return false;
 }
 
-// Two resets under conditions that may or may not hold together are judged as the model runs.
-static bool check_single_reset(Session *session, const Aim *aim, int variable)
+// The reset at that index, if it is one of this body; else NULL.
+static const Reset *earlier_reset(const Builder *builder, int index)
+{
+    const Reset *reset = index == NONE ? NULL : &ITEMS(builder->resets, Reset)[index];
+    return reset && reset->body == builder->place.body ? reset : NULL;
+}
+
+static bool check_single_reset(Session *session, const Aim *aim, int variable, const Reset *latest)
 {
     Builder *builder = session->builder;
     Expr now = builder->place.active;
     const char *name = flat_variable(builder->flat, variable)->name;
-    Expr others = ZERO;
-    for (int i = detail_of(builder, variable)->last_reset; i != NONE;) {
-        Reset earlier = ITEMS(builder->resets, Reset)[i];
-        if (earlier.body != builder->place.body) {
-            break;
-        }
-        if (!session_step(session, aim->span)) {
-            return false;
-        }
-        if (has_term(builder->graph, now, earlier.condition) ||
-            has_term(builder->graph, earlier.condition, now)) {
+    bool may_meet = false;
+    const Reset *earlier = latest;
+    for (int i = 0; earlier && i < FEW; i++, earlier = earlier_reset(builder, earlier->previous)) {
+        if (has_term(builder->graph, now, earlier->condition) ||
+            has_term(builder->graph, earlier->condition, now)) {
             session_error(session, aim->span, "`%s` is given two values by one event", name);
-            session_note(session, earlier.span, "here is the other `reinit`");
+            session_note(session, earlier->span, "here is the other `reinit`");
             return false;
         }
-        if (!exclude_each_other(builder->graph, now, earlier.condition)) {
-            others = expr_or(builder->graph, others, earlier.condition);
-        }
-        i = earlier.previous;
+        may_meet = may_meet || !exclude_each_other(builder->graph, now, earlier->condition);
     }
-    if (others != ZERO) {
+    if (may_meet || earlier) {
         g_autofree char *text = g_strdup_printf("`%s` is given two values by one event", name);
-        require(session, expr_not(builder->graph, others), value_text(session, text), aim->span);
+        require(session, expr_not(builder->graph, latest->so_far), value_text(session, text),
+                aim->span);
     }
     return true;
 }
@@ -320,11 +313,13 @@ static bool add_reset(Session *session, const Aim *aim, int variable, Expr value
         session_hint(session, "use one `reinit`, with `sum(...)`, `count(...)` or `max(...)`");
         return false;
     }
-    if (!check_single_reset(session, aim, variable)) {
+    const Reset *latest = earlier_reset(builder, detail_of(builder, variable)->last_reset);
+    if (!check_single_reset(session, aim, variable, latest)) {
         return false;
     }
+    Expr so_far = expr_or(builder->graph, latest ? latest->so_far : ZERO, builder->place.active);
     Detail *detail = detail_of(builder, variable);
-    detail->last_reset = APPEND(builder->resets, Reset, variable, builder->place.active,
+    detail->last_reset = APPEND(builder->resets, Reset, variable, builder->place.active, so_far,
                                 aim->target, builder->place.body, detail->last_reset);
     detail_of(builder, origin)->reset = true;
     words_given(builder, variable, value);

@@ -112,6 +112,7 @@ typedef struct {
 typedef struct {
     int variable;
     Expr condition;
+    Expr so_far; // it, or that of an earlier one of the same variable and body
     Span span;
     int body;
     int previous; // of the same variable, or NONE
@@ -154,6 +155,7 @@ struct Builder {
     int forcing; // how many are being evaluated, one within another
     int bodies;
     int items;           // objects, clauses and the like, which count towards a limit
+    int terms;           // contributions and actions, likewise
     uint64_t first_step; // of the session
 
     GPtrArray *species;   // Species; the root is first

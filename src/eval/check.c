@@ -14,6 +14,26 @@ bool tree_mentions(const Tree *tree, const char *name)
     return tree->kind == TREE_NAME && g_str_equal(tree->text, name);
 }
 
+static void add_reads(const Tree *tree, GHashTable *names)
+{
+    if (tree->kind == TREE_NAME) {
+        g_hash_table_add(names, (char *)tree->text);
+    }
+    bool assigns = tree->kind == TREE_EQUATION && tree->items[0]->kind == TREE_NAME;
+    for (int i = assigns; i < tree->count; i++) {
+        if (tree->items[i]) {
+            add_reads(tree->items[i], names);
+        }
+    }
+}
+
+GHashTable *tree_reads(const Tree *tree)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    add_reads(tree, names);
+    return names;
+}
+
 const Tree *tree_base_name(const Tree *tree)
 {
     while (tree->kind == TREE_PRIME || tree->kind == TREE_INDEX || tree->kind == TREE_FIELD) {

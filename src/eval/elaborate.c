@@ -30,7 +30,8 @@ bool builder_within_limits(Session *session, Span span)
         const char *what;
     } limits[] = {
         {builder->details->len, MAX_MODEL_VARIABLES, "variables"},
-        {builder->pending->len + builder->laws->len / 2, 2 * MAX_MODEL_VARIABLES, "equations"},
+        {builder->laws->len / 2 + (uint64_t)builder->terms, MAX_MODEL_TERMS,
+         "equations, terms and actions"},
         {(uint64_t)builder->items, MAX_MODEL_OBJECTS, "parts, loops and clauses"},
         {builder->graph->nodes->len, MAX_MODEL_NODES, "operations"},
         {session->steps - builder->first_step, MAX_MODEL_STEPS, "steps of work to build"},

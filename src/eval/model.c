@@ -176,13 +176,13 @@ static bool check_bounds(Session *session, Scope *scope, const Tree *bounds, Par
 // Whether `tree` reads a parameter that is left to the run.
 static bool reads_deferred(const Scope *scope, const Tree *tree)
 {
-    for (int i = 0; tree && i < scope->count; i++) {
-        if (scope->bindings[i].value.kind == VALUE_NOTHING &&
-            tree_mentions(tree, scope->bindings[i].name)) {
+    for (int i = 0; i < tree->count; i++) {
+        if (tree->items[i] && reads_deferred(scope, tree->items[i])) {
             return true;
         }
     }
-    return false;
+    const Binding *binding = tree->kind == TREE_NAME ? scope_find(scope, tree->text) : NULL;
+    return binding && binding->value.kind == VALUE_NOTHING;
 }
 
 // A default of the simulated model that draws at random is NOTHING here. It is left to the run,

@@ -91,10 +91,11 @@ static void restrict_slots(Kept *kept)
 {
     const Tree *parameters = kept->model->tree->items[MODEL_PARAMETERS];
     int *slots = kept->elaboration.slots;
+    g_autoptr(GHashTable) read = tree_reads(parameters);
     for (int i = 0; i < parameters->count; i++) {
         const Tree *bounds = parameters->items[i]->items[1];
         bool tied = (bounds && bounds->kind != TREE_RANGE) ||
-                    tree_mentions(parameters, parameters->items[i]->text);
+                    g_hash_table_contains(read, parameters->items[i]->text);
         for (int k = 0; k < kept->step_count && !tied; k++) {
             tied = kept->steps[k].node.op == OP_VAR && kept->steps[k].node.a == slots[i];
         }

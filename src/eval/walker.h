@@ -148,6 +148,9 @@ GArray *evaluate_arms(Session *session, Scope *scope, const Tree *statement);
 
 bool tree_mentions(const Tree *tree, const char *name);
 
+// The set of the names that it reads, and does not merely assign to. The caller frees it.
+GHashTable *tree_reads(const Tree *tree);
+
 // The name at the start of `a.b[0]'`, or NULL.
 const Tree *tree_base_name(const Tree *tree);
 
