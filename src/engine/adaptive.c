@@ -111,3 +111,13 @@ bool adaptive_step(Motion *motion, Control *control, double shortest, double lon
     return explicit_step(motion, control, shortest, longest) ||
            stiff_step(motion, control, shortest, longest);
 }
+
+// A long stiff step passes over a transient that is small in the states, yet may decide a guard.
+// If it crosses one early, it may only be undoing the last event, so the next looks more closely.
+void adaptive_note_crossing(Motion *motion, double at)
+{
+    double closer = motion->length / 16;
+    if (motion->method == METHOD_STIFF && at < closer) {
+        motion->proposal = closer;
+    }
+}

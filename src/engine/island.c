@@ -382,6 +382,7 @@ void island_restart(Run *run, Island *island)
     if (island->crossing.guard != NONE) {
         island->alarm.kind = ALARM_INSTANT;
         island->wake = island->crossing.at;
+        adaptive_note_crossing(motion, island->wake);
     } else if (system->watches && (!sampled || clocked)) {
         // The end of its inputs' steps brings a watcher back, and so does the end of the run.
         island->alarm.kind = ALARM_CLOCKED;

@@ -57,6 +57,9 @@ Stepper rosenbrock_step;
 // The step of the method that the settings ask for.
 Stepper adaptive_step;
 
+// Tells it that the latest step is cut short by a guard, `at` after its start.
+void adaptive_note_crossing(Motion *motion, double at);
+
 // A step of exactly `length`, by RK4 or Euler.
 void fixed_step(Motion *motion, Control *control, double length);
 
