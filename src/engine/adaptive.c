@@ -71,7 +71,7 @@ static bool try_explicit(Motion *motion, Control *control, double length, double
 }
 
 // Takes a step by the other kind of method, if that can go far enough.
-static bool try_other(Motion *motion, Control *control, double longest)
+static bool try_other(Motion *motion, Control *control, double shortest, double longest)
 {
     bool stiff = motion->method == METHOD_STIFF;
     double proposal = motion->proposal;
@@ -83,6 +83,9 @@ static bool try_other(Motion *motion, Control *control, double longest)
     int64_t rejected = control->statistics.rejected_steps;
     bool taken = (stiff ? try_explicit : stiff_step)(motion, control, length, longest);
     control->statistics.rejected_steps = rejected;
+    if (!taken && !stiff && motion->held_back) {
+        taken = stiff_step(motion, control, shortest, longest);
+    }
     motion->proposal = taken ? motion->proposal : proposal;
     int longer = 2 * (motion->wait ? motion->wait : FIRST_TRIAL);
     motion->wait = taken ? SHORTEST_WAIT : MIN(longer, stiff ? LONGEST_STIFF_WAIT : LONGEST_WAIT);
@@ -101,8 +104,12 @@ bool adaptive_step(Motion *motion, Control *control, double shortest, double lon
     if (method == METHOD_STIFF) {
         return stiff_step(motion, control, shortest, longest);
     }
+    // An explicit method would pass the trial, for it does not mind the guards.
+    if (motion->method == METHOD_STIFF && motion->held_back) {
+        motion->next_trial = MAX(motion->next_trial, motion->steps + 2 * SHORTEST_WAIT);
+    }
     if (motion->steps >= (motion->wait ? motion->next_trial : FIRST_TRIAL) &&
-        try_other(motion, control, longest)) {
+        try_other(motion, control, shortest, longest)) {
         return true;
     }
     if (motion->method == METHOD_STIFF) {
@@ -119,5 +126,6 @@ void adaptive_note_crossing(Motion *motion, double at)
     double closer = motion->length / 16;
     if (motion->method == METHOD_STIFF && at < closer) {
         motion->proposal = closer;
+        motion->held_back = true;
     }
 }

@@ -92,7 +92,7 @@ static double attempt(Motion *motion, Control *control, double h)
         memory[kernel->tracks[i]] = dopri->start[i];
         dopri->scratch[i] *= h;
     }
-    return motion_error(motion, control, dopri->scratch, ends, h);
+    return motion_error(motion, control, dopri->scratch, ends, h, false);
 }
 
 static void fill_piece(Motion *motion, double h)

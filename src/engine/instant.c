@@ -421,7 +421,7 @@ static void check_progress(Run *run, const Island *island)
     const GuardState *state = &island->states[index];
     bool crossed =
         state->flips && (state->first != island->motion.memory[guard->side] || island->moved);
-    if ((state->rapid >= MOST_RAPID && crossed && guard->hold == NONE) ||
+    if ((state->rapid >= MOST_RAPID && crossed && guard->hold == NONE && !guard->knee) ||
         island->stalls > MOST_STALLS) {
         run_fail(run, guard->span, "events accumulate, and the motion has no way to go on");
         for (int i = 0; i < 2 && run->fired[i].source; i++) {

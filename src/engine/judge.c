@@ -226,7 +226,10 @@ static int wanted_side(Run *run, Island *island, int index)
         state->grazed = grazes(run, island, index, side);
         return state->grazed ? side : island->crossing.side;
     }
-    if (state->pinned == island->changes + 1) {
+    // Beside a stiff branch, slopes are mostly noise. A knee need not trust them: it keeps its side
+    // until it has clearly left it.
+    if (state->pinned == island->changes + 1 ||
+        (guard->knee && side && (state->watched || state->flips))) {
         return side;
     }
     // A switch that sets only the second derivative is crossed ever more slowly as it settles.
@@ -420,7 +423,8 @@ bool island_judge(Run *run, Island *island)
         }
         if (pass.last == NONE && pass.waiting != NONE) {
             const Guard *guard = system_guard(system, pass.waiting);
-            bool to_and_fro = guard->steers && island->states[pass.waiting].touching &&
+            bool to_and_fro = guard->steers && !guard->knee &&
+                              island->states[pass.waiting].touching &&
                               guard->kind != GUARD_MULTIPLIER;
             // The clauses of the guard that is flipping to and fro have their turn first.
             if (to_and_fro && island->focus != NONE && island->focus != pass.waiting &&
@@ -481,9 +485,10 @@ void island_watch(Run *run, Island *island)
             continue;
         }
         // Unless it leaves at a clear angle, it may wobble about zero by rounding.
-        if (!(side * sight->slope > ROUNDING * sight->slope_terms) ||
+        if (!(side * sight->slope > ROUNDING * sight->slope_terms) || guard->knee ||
             (island->stalls > 2 && i == island->crossing.guard)) {
-            double bend = side * sight->slope < 0 ? side * guard_trend(run, island, i, 2) : 0;
+            double bend =
+                side * sight->slope < 0 && !guard->knee ? side * guard_trend(run, island, i, 2) : 0;
             double dip = bend > 0 ? sight->slope * sight->slope / bend : 0;
             double wobble = ROUNDING * (isfinite(sight->terms) ? sight->terms : 0) + DBL_MIN;
             watch->band = ldexp(watch->band + wobble, CLAMP(island->stalls - 2, 0, 20)) + dip;

@@ -229,15 +229,21 @@ Program *kernel_rates(Kernel *kernel)
     return kernel->rates;
 }
 
+static Program *terms_of(Kernel *kernel, const Expr *exprs, int count)
+{
+    Builder builder = builder_new(kernel, 0);
+    for (int i = 0; i < count; i++) {
+        Expr value = expansion_term(builder.expansion, exprs[i], 0);
+        PUSH(builder.outputs, Expr, rounding_of(builder.expansion->graph, value, builder.terms));
+    }
+    return finish(&builder);
+}
+
 Program *kernel_rate_terms(Kernel *kernel)
 {
     if (!kernel->rate_terms) {
-        Builder builder = builder_new(kernel, 0);
-        for (int i = 0; i < kernel->system->state_count; i++) {
-            Expr rate = expansion_term(builder.expansion, ITEMS(kernel->system->rates, Expr)[i], 0);
-            PUSH(builder.outputs, Expr, rounding_of(builder.expansion->graph, rate, builder.terms));
-        }
-        kernel->rate_terms = finish(&builder);
+        kernel->rate_terms =
+            terms_of(kernel, ITEMS(kernel->system->rates, Expr), kernel->system->state_count);
     }
     return kernel->rate_terms;
 }
@@ -252,6 +258,17 @@ Program *kernel_roots(Kernel *kernel)
         kernel->roots = finish(&builder);
     }
     return kernel->roots;
+}
+
+Program *kernel_root_terms(Kernel *kernel)
+{
+    if (!kernel->root_terms) {
+        const System *system = kernel->system;
+        kernel->root_terms =
+            terms_of(kernel, ITEMS(system->track_exprs, Expr) + system->state_count,
+                     kernel->track_count - system->state_count);
+    }
+    return kernel->root_terms;
 }
 
 Program *kernel_values(Kernel *kernel)

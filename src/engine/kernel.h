@@ -55,6 +55,7 @@ struct Kernel {
     Program *rates;
     Program *rate_terms;
     Program *roots;
+    Program *root_terms;
     Program *values;
     Program *projection;
     Program *invariants;
@@ -96,6 +97,7 @@ Program *kernel_trend(Kernel *kernel, TrendOrder order);
 Program *kernel_rates(Kernel *kernel);
 Program *kernel_rate_terms(Kernel *kernel); // the size of the terms of each rate
 Program *kernel_roots(Kernel *kernel);      // the tracks that follow the states
+Program *kernel_root_terms(Kernel *kernel); // the size of their terms
 Program *kernel_values(Kernel *kernel);     // by slot, for those that are not just themselves
 Program *kernel_projection(Kernel *kernel); // the states, on their invariants; may be NULL
 

@@ -95,8 +95,22 @@ static void inherit_rounding(const Motion *motion, const Control *control, doubl
     }
 }
 
+// The huge terms of a stiff rate round along what decays at once, so that does not add up over the
+// step. It stays near the rounding of the largest state.
+static void damp_rounding(const Motion *motion, const Control *control, double h, double *terms)
+{
+    int count = motion->kernel->system->state_count;
+    double largest = 0;
+    for (int i = 0; i < count; i++) {
+        largest = MAX(largest, control->scales[motion->kernel->scales[i]].size);
+    }
+    for (int i = 0; i < count; i++) {
+        terms[i] = fmin(terms[i], 64 * largest / h);
+    }
+}
+
 double motion_error(Motion *motion, const Control *control, const double *errors,
-                    const double *ends, double h)
+                    const double *ends, double h, bool stiff)
 {
     double worst = worst_error(motion, control, errors, ends, h, NULL);
     if (worst > (motion->kernel->system->holds->len ? 0.1 : 1)) {
@@ -104,6 +118,9 @@ double motion_error(Motion *motion, const Control *control, const double *errors
         g_autofree double *terms = g_new(double, motion->kernel->system->state_count);
         program_run(kernel_rate_terms(motion->kernel), motion->memory, terms);
         inherit_rounding(motion, control, h, terms);
+        if (stiff) {
+            damp_rounding(motion, control, h, terms);
+        }
         worst = worst_error(motion, control, errors, ends, h, terms);
     }
     return worst;
@@ -154,6 +171,7 @@ bool motion_fit_roots(Motion *motion, const Control *control)
         }
     }
     bool close = true;
+    g_autofree double *terms = NULL;
     for (int i = 0; i < roots; i++) {
         double c[ROOT_DEGREE + 1];
         double size = control->scales[kernel->scales[states + i]].size;
@@ -168,7 +186,13 @@ bool motion_fit_roots(Motion *motion, const Control *control)
         }
         // The last term, as a Chebyshev polynomial, is a generous measure of what is left out.
         double last = fabs(c[ROOT_DEGREE]) * pow(motion->length, ROOT_DEGREE) / 512;
-        close &= last <= MAX(100 * control->settings.tol * size, 1e-13);
+        if (close && !(last <= MAX(100 * control->settings.tol * size, 1e-13))) {
+            if (!terms) {
+                terms = g_new(double, roots);
+                program_run(kernel_root_terms(kernel), memory, terms);
+            }
+            close = last <= 16 * DBL_EPSILON * terms[i];
+        }
     }
     return close;
 }

@@ -7,8 +7,11 @@
 // stage, of the same form, takes the polynomial's defect inside the step, and yields its error.
 #include "base/clones.h"
 #include "engine/linearisation.h"
+#include "engine/polynomial.h"
 #include "expr/matrix.h"
+#include "lower/rounding.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -24,6 +27,11 @@ enum { RESULT_TERMS, RESULT_CHANGE = DEGREE, RESULT_ERROR, RESULT_DEFECT, RESULT
 
 static const double GAMMA = 0.21193756319429014;
 static const double DEFECT_NODE = 0.4;
+
+// A diode's current is its voltage over a tiny resistance, so an error within the tolerance of the
+// states could be all of it. The error of a knee is kept within this share of its size.
+static const double KNEE_TOLERANCE = 1e-3;
+static const double KNEE_ROUNDING = 32 * DBL_EPSILON;
 
 typedef struct {
     double node;
@@ -85,7 +93,10 @@ typedef struct Rosenbrock {
     double weights[RESULTS][STAGES];
     int states;
     double *results; // [RESULTS][states]
-    Program *whole;  // the step, of the length in the kernel's first step slot; or NULL, and then:
+    Program *knees;  // the value of each, and the size of its terms; NULL if there are none
+    int knee_count;
+    double *seen;   // [3][2 * knee_count]
+    Program *whole; // the step, of the length in the kernel's first step slot; or NULL, and then:
     Linearisation *linear;
     int size;
     double *k;       // [STAGES][size]
@@ -211,8 +222,27 @@ static void build_sparse(Rosenbrock *method, Kernel *kernel, const Jacobian *jac
     method->linear = linearisation_of(kernel, jacobian);
     method->size = linearisation_size(method->linear);
     method->k = ARENA_NEW(kernel->arena, double, STAGES * method->size);
-    method->start = ARENA_NEW(kernel->arena, double, method->states);
-    method->scratch = ARENA_NEW(kernel->arena, double, method->states);
+}
+
+static void build_knees(Rosenbrock *method, Kernel *kernel)
+{
+    const System *system = kernel->system;
+    g_autoptr(GArray) outputs = g_array_new(FALSE, FALSE, sizeof(Expr));
+    g_autoptr(NodeMap) terms = node_map_new();
+    g_autoptr(Expansion) expansion = expansion_of_motion(system, NULL);
+    for (int i = 0; i < LENGTH(system->guards); i++) {
+        const Guard *guard = system_guard(system, i);
+        if (guard->knee && guard->steers && guard->degree) {
+            Expr value = expansion_term(expansion, guard->value, 0);
+            PUSH(outputs, Expr, value);
+            PUSH(outputs, Expr, rounding_of(expansion->graph, value, terms));
+            method->knee_count++;
+        }
+    }
+    if (method->knee_count > 0) {
+        method->knees = kernel_program(kernel, expansion->graph, outputs, NULL, false);
+        method->seen = ARENA_NEW(kernel->arena, double, 3 * outputs->len);
+    }
 }
 
 static Rosenbrock *rosenbrock_of(Kernel *kernel)
@@ -224,6 +254,9 @@ static Rosenbrock *rosenbrock_of(Kernel *kernel)
     complete_tableau(method);
     method->states = kernel->system->state_count;
     method->results = ARENA_NEW(kernel->arena, double, RESULTS * method->states);
+    method->start = ARENA_NEW(kernel->arena, double, method->states);
+    method->scratch = ARENA_NEW(kernel->arena, double, method->states);
+    build_knees(method, kernel);
     Jacobian jacobian = jacobian_of(kernel->system);
     if (jacobian.size == method->states && jacobian.size <= LARGEST_UNROLLED) {
         build_unrolled(method, kernel, &jacobian);
@@ -280,6 +313,39 @@ static bool step_sparse(Rosenbrock *method, Motion *motion, double h)
     return true;
 }
 
+// How far the error inside the step moves the knees, over what is allowed.
+static double knee_error(Rosenbrock *method, Motion *motion, double h)
+{
+    size_t n = method->states;
+    size_t count = 2 * (size_t)method->knee_count;
+    double time = motion->memory[TIME_VARIABLE];
+    double *first = method->seen;
+    double *inside = first + count;
+    double *corrected = inside + count;
+    program_run(method->knees, motion->memory, first);
+    for (size_t i = 0; i < n; i++) {
+        const double *terms = method->results + RESULT_TERMS * n + i;
+        method->scratch[i] = method->start[i] +
+                             DEFECT_NODE * polynomial_value(terms, (int)n, DEGREE - 1, DEFECT_NODE);
+    }
+    place_states(motion, method->scratch, time + DEFECT_NODE * h);
+    program_run(method->knees, motion->memory, inside);
+    for (size_t i = 0; i < n; i++) {
+        method->scratch[i] += method->results[RESULT_DEFECT * n + i];
+    }
+    place_states(motion, method->scratch, time + DEFECT_NODE * h);
+    program_run(method->knees, motion->memory, corrected);
+    place_states(motion, method->start, time);
+
+    double worst = 0;
+    for (size_t i = 0; i < count; i += 2) {
+        double allowed = KNEE_TOLERANCE * (fabs(first[i]) + fabs(corrected[i])) +
+                         KNEE_ROUNDING * corrected[i + 1];
+        worst = fmax(worst, fabs(inside[i] - corrected[i]) / allowed);
+    }
+    return worst;
+}
+
 static double attempt(Motion *motion, Control *control, double h)
 {
     Rosenbrock *method = motion->kernel->rosenbrock;
@@ -299,7 +365,10 @@ static double attempt(Motion *motion, Control *control, double h)
         ends[i] = motion->memory[kernel->tracks[i]] + method->results[RESULT_CHANGE * n + i];
         errors[i] = MAX(fabs(errors[i]), defect); // a NaN in any stage reaches the defect
     }
-    return motion_error(motion, control, errors, ends, h);
+    double error = motion_error(motion, control, errors, ends, h, true);
+    double of_knees = method->knees && error <= 1 ? knee_error(method, motion, h) : 0;
+    motion->held_back = of_knees > error;
+    return motion->held_back ? of_knees : error;
 }
 
 static void fill_piece(Motion *motion, double h)
@@ -326,9 +395,9 @@ bool rosenbrock_step(Motion *motion, Control *control, double shortest, double l
     motion_note_sizes(motion, control, motion->memory, kernel->tracks, kernel->track_count);
     if (!method->whole) {
         linearisation_update(method->linear, motion->memory);
-        for (int i = 0; i < method->states; i++) {
-            method->start[i] = motion->memory[kernel->tracks[i]];
-        }
+    }
+    for (int i = 0; i < method->states; i++) {
+        method->start[i] = motion->memory[kernel->tracks[i]];
     }
     return motion_control(motion, control, &(Pair){attempt, fill_piece}, shortest, longest);
 }

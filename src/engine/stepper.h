@@ -41,6 +41,7 @@ typedef struct {
     int64_t steps;
     int64_t next_trial; // when `auto` next tries the other kind of method
     int wait;           // from the trial before to that one; 0 before the first
+    bool held_back;     // the latest stiff step was kept short by guards, not by the states
     Method explicit;    // of the latest explicit step
 } Motion;
 
@@ -96,7 +97,7 @@ void motion_note_sizes(const Motion *motion, Control *control, const double *val
 // The worst of `errors` in the states over what the tolerance allows
 // in a step of length h that ends at `ends`. At most 1 for a step that is good; may be NaN.
 double motion_error(Motion *motion, const Control *control, const double *errors,
-                    const double *ends, double h);
+                    const double *ends, double h, bool stiff);
 
 // Completes a piece in which only the states are filled in, by solving for the roots at points
 // along it. False if they are too far from a polynomial: the step must be shorter.

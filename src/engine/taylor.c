@@ -221,7 +221,7 @@ static bool agrees_at(Motion *motion, Control *control, const Taylor *taylor, do
     }
     motion->memory[TIME_VARIABLE] = start;
     polynomials_evaluate(piece, kernel->track_count, 0, 0, kernel->tracks, motion->memory);
-    return motion_error(motion, control, errors, ends, h) <= 1;
+    return motion_error(motion, control, errors, ends, h, false) <= 1;
 }
 
 bool taylor_step(Motion *motion, Control *control, double shortest, double longest)

@@ -360,6 +360,7 @@ static bool solve(Composer *composer)
         !equations_solve(&composer->equations, &solution, composer->diagnostics)) {
         return false;
     }
+    guards_find_knees(composer);
     composer_adopt(composer, &solution);
     g_array_append_vals(system->unknowns, solution.order, solution.unknown_count);
     for (int slot = 0; slot < system_size(system); slot++) {

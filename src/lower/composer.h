@@ -98,6 +98,11 @@ void guards_finish(Composer *composer);
 // The guards that a condition reads.
 Indices guards_under(Composer *composer, Expr condition);
 
+// knees.c
+
+// Finds which guards are knees. Before the values are inlined.
+void guards_find_knees(Composer *composer);
+
 // holds.c
 
 // Adds the cast's holds to the solved system. False if the result cannot be solved.

@@ -8,6 +8,7 @@ library_sources += files(
   'guards.c',
   'holds.c',
   'jacobian.c',
+  'knees.c',
   'plan.c',
   'projection.c',
   'reach.c',

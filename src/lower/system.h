@@ -55,6 +55,7 @@ typedef struct {
     int degree;   // as a polynomial in time and the tracks; 0 if it is constant, NONE if it is none
     bool steers;  // its sign decides the motion, by itself or through a clause
     bool logged;  // an equation switches with it
+    bool knee;    // only equations read it, and they do not jump at it: on it, either side is right
     Span span;
 } Guard;
 
