@@ -72,7 +72,8 @@ class Terminal(CommandTest):
         for options in "--vars h,h' --marks none", "--x h":
             command = f"plot ball.hyb --until 4 {options}".split()
             exact, stepped = set(dots(self.plot(*command))), set(dots(self.plot(*command, "--step", "5e-5")))
-            self.assertLess(len(exact ^ stepped), len(exact) / 10)
+            for some, others in (exact, stepped), (stepped, exact):
+                self.assertLess(max(min(math.dist(dot, other) for other in others) for dot in some), 1.5)
 
     def test_it_fits_the_window(self):
         for columns, rows in (40, 20), (80, 24), (150, 50):
@@ -163,6 +164,9 @@ class Plots(CommandTest):
             ("plot(sin)", "xlim"),
         ]:
             self.assertIn(message, self.hyb(self.write("s.hyb", f"{BALL}r = simulate(Ball)\n{call}"), status=2)[1])
+
+    def test_an_empty_plot_says_why(self):
+        self.assertIn("no finite values above 0", self.hyb(*"plot ball.hyb --vars h'' --until 1 --log y".split())[1])
 
     def test_the_libraries_load_on_first_use(self):
         for command, loaded in ("run", False), ("plot", False), ("plot -o a.svg", True):

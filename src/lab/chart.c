@@ -539,12 +539,31 @@ static bool add_marks(const Chart *chart)
         }
     }
     for (int i = 0; i < vector_length(times); i++) {
-        figure_add_mark(chart->figure, number_at(times, i));
+        if (isfinite(number_at(times, i))) {
+            PUSH(chart->figure->marks, double, number_at(times, i));
+        }
     }
+    figure_sort_marks(chart->figure);
     if (!option && is_crowded(chart->figure->marks, chart->runs->pdata[0])) {
         g_array_set_size(chart->figure->marks, 0);
     }
     return true;
+}
+
+static void warn_if_blank(const Chart *chart)
+{
+    const Figure *figure = chart->figure;
+    bool blank = LENGTH(figure->panels) > 0;
+    for (int i = 0; blank && i < LENGTH(figure->panels); i++) {
+        Extent shown = figure_y_range(figure, figure_panel(figure, i));
+        blank = shown.low > shown.high;
+    }
+    if (blank) {
+        diagnostics_warning(
+            session_diagnostics(chart->session), chart->look->arguments->span,
+            "this plot is empty: it has no finite values%s%s", chart->look->y_log ? " above 0" : "",
+            isnan(figure->x.limits.low) && isnan(figure->x.limits.high) ? "" : " within `xlim`");
+    }
 }
 
 static bool fill_figure(Chart *chart, const Argument *items, int count)
@@ -578,6 +597,7 @@ Figure *chart_make(Lab *lab, const Look *look, const Argument *items, int count,
         figure_free(chart.figure);
         return NULL;
     }
+    warn_if_blank(&chart);
     figure_set_text(&chart.figure->title, look->title ? look->title : "");
     return chart.figure;
 }

@@ -84,12 +84,14 @@ Series *panel_add_series(Panel *panel, const char *name)
     return series;
 }
 
-void figure_add_mark(Figure *figure, double time)
+static int by_value(const void *a, const void *b)
 {
-    int count = LENGTH(figure->marks);
-    if (count == 0 || ITEMS(figure->marks, double)[count - 1] < time) {
-        g_array_append_val(figure->marks, time);
-    }
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void figure_sort_marks(Figure *figure)
+{
+    g_array_sort(figure->marks, by_value);
 }
 
 void figure_set_mode(Figure *figure, double time, const char *mode)
