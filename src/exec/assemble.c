@@ -25,6 +25,7 @@ typedef struct {
     GArray *registers;      // double
     GArray *instructions;   // Instruction
     GArray *moves;          // Move
+    GArray *sources;        // int
     GArray *stages;         // Stage
     GArray *free_registers; // int
     GArray *rows;           // Row
@@ -258,7 +259,32 @@ static CodeBlock add_block(Assembler *assembler, int number)
     };
 }
 
-// Copies the values into a row of their own: constants now, and others once in each run.
+// By moves if the values lie in long stretches, else one by one.
+static void add_copying(Assembler *assembler, const int *values, int count, int to)
+{
+    const Home *homes = assembler->homes;
+    int stretches = 1;
+    for (int i = 1; i < count; i++) {
+        stretches += homes[values[i]].reg != homes[values[i - 1]].reg + 1;
+    }
+    assembler->cost += count / 4;
+    if (stretches <= count / STRIP) {
+        Slice moves = {0};
+        for (int i = 0; i < count; i++) {
+            add_move(assembler, &moves, to + i, homes[values[i]].reg);
+        }
+        add_stage(assembler, (Stage){.kind = STAGE_COPY, moves.first, moves.count});
+        return;
+    }
+    add_stage(assembler,
+              (Stage){.kind = STAGE_GATHER, LENGTH(assembler->sources), count, .to = to});
+    for (int i = 0; i < count; i++) {
+        g_array_append_val(assembler->sources, homes[values[i]].reg);
+    }
+}
+
+// Copies the values, of one shape, into a row of their own: constants now, and others once in each
+// run.
 static int gather(Assembler *assembler, const int *values, int count)
 {
     g_autoptr(GBytes) key = g_bytes_new(values, sizeof(int) * count);
@@ -269,18 +295,13 @@ static int gather(Assembler *assembler, const int *values, int count)
     first = fresh_registers(assembler, whole_strips(count));
     g_hash_table_insert(assembler->gathered, g_bytes_ref(key), GINT_TO_POINTER(first));
 
-    Slice moves = {0};
-    for (int i = 0; i < count; i++) {
-        const Value *value = &assembler->tape->values[values[i]];
-        if (value->op == OP_CONST) {
-            ITEMS(assembler->registers, double)[first + i] = value->number;
-        } else {
-            add_move(assembler, &moves, first + i, assembler->homes[values[i]].reg);
-        }
+    const Value *all = assembler->tape->values;
+    if (all[values[0]].op != OP_CONST) {
+        add_copying(assembler, values, count, first);
+        return first;
     }
-    if (moves.count > 0) {
-        add_stage(assembler, (Stage){STAGE_GATHER, moves.first, moves.count, 0, NULL});
-        assembler->cost += moves.count + count / 4;
+    for (int i = 0; i < count; i++) {
+        ITEMS(assembler->registers, double)[first + i] = all[values[i]].number;
     }
     return first;
 }
@@ -361,7 +382,7 @@ static void add_loop(Assembler *assembler, Task loop)
     for (int column = loop.column_count - 1; column >= 0; column--) {
         add_column(assembler, loop, column, row->first, operands);
     }
-    add_stage(assembler, (Stage){STAGE_LOOP, first, loop.column_count, loop.lanes, NULL});
+    add_stage(assembler, (Stage){.kind = STAGE_LOOP, first, loop.column_count, loop.lanes});
 }
 
 static void add_tasks(Assembler *assembler, const GArray *tasks, CodeBlock *blocks)
@@ -390,6 +411,7 @@ Code code_assemble(Tape *tape, ProgramSpec spec)
         .registers = arena_array(arena, sizeof(double)),
         .instructions = arena_array(arena, sizeof(Instruction)),
         .moves = arena_array(arena, sizeof(Move)),
+        .sources = arena_array(arena, sizeof(int)),
         .stages = arena_array(arena, sizeof(Stage)),
         .free_registers = arena_array(arena, sizeof(int)),
         .rows = arena_array(arena, sizeof(Row)),
@@ -413,6 +435,7 @@ Code code_assemble(Tape *tape, ProgramSpec spec)
     code.instruction_count = LENGTH(assembler.instructions);
     code.instructions = g_array_steal(assembler.instructions, NULL);
     code.moves = g_array_steal(assembler.moves, NULL);
+    code.sources = g_array_steal(assembler.sources, NULL);
     code.stage_count = LENGTH(assembler.stages);
     code.stages = g_array_steal(assembler.stages, NULL);
     code.cost = assembler.cost + 2 * (code.loads.count + code.stores.count) + 4;
@@ -428,5 +451,6 @@ void code_free(Code *code)
     g_aligned_free(code->registers);
     g_free(code->instructions);
     g_free(code->moves);
+    g_free(code->sources);
     g_free(code->stages);
 }

@@ -72,6 +72,10 @@ void bound_code(const Code *code, Interval *registers, const Interval *in, Inter
     for (int i = 0; i < code->stage_count; i++) {
         const Stage *stage = &code->stages[i];
         if (stage->kind == STAGE_GATHER) {
+            for (int k = 0; k < stage->count; k++) {
+                registers[stage->to + k] = registers[code->sources[stage->first + k]];
+            }
+        } else if (stage->kind == STAGE_COPY) {
             move_all(code, (Slice){stage->first, stage->count}, registers, registers);
         } else {
             bound_lanes(code, stage, registers, data);

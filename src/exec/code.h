@@ -52,7 +52,8 @@ typedef struct {
 typedef enum {
     STAGE_SCALAR, // instructions
     STAGE_LOOP,   // instructions, on each lane
-    STAGE_GATHER, // moves between registers
+    STAGE_COPY,   // moves between registers
+    STAGE_GATHER, // sources, which go to the registers from `to` on
     STAGE_SOLVE,  // the block `first`, whose body is the next `count` stages
 } StageKind;
 
@@ -68,7 +69,8 @@ typedef struct {
     StageKind kind;
     int first;
     int count;
-    int lanes;
+    int lanes; // of a loop
+    int to;
     NativeStage *native; // of a scalar stage, once it is built
 } Stage;
 
@@ -90,6 +92,7 @@ typedef struct {
     Instruction *instructions;
     int instruction_count;
     Move *moves;
+    int *sources; // registers
     Slice loads;  // moves from the variables to registers
     Slice stores; // moves from registers to the results
     Stage *stages;

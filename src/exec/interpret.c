@@ -140,6 +140,16 @@ HOT_CLONES static void run_loop(const Instruction *first, const Stage *stage, do
     }
 }
 
+// Kept out of the clones: the instructions for gathering are slower than plain loads.
+__attribute__((noinline)) static void run_gather(const int *sources, int count, double *restrict to,
+                                                 const double *from)
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++) {
+        to[i] = from[sources[i]];
+    }
+}
+
 void interpret_moves(const Code *code, Slice moves, double *to, const double *from)
 {
     for (int k = moves.first; k < moves.first + moves.count; k++) {
@@ -165,6 +175,8 @@ HOT_CLONES const Stage *interpret_stages(const Code *code, const Stage *stage, c
             run_scalar(&code->instructions[stage->first], stage->count, r, host.data);
         } else if (stage->kind == STAGE_LOOP) {
             run_loop(&code->instructions[stage->first], stage, r, host.data);
+        } else if (stage->kind == STAGE_GATHER) {
+            run_gather(&code->sources[stage->first], stage->count, r + stage->to, r);
         } else {
             interpret_moves(code, (Slice){stage->first, stage->count}, r, r);
         }
