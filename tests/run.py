@@ -11,6 +11,7 @@
 import argparse
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -90,6 +91,8 @@ def main() -> int:
     parser.add_argument("--slowest", type=int, default=0, metavar="N", help="list the N slowest files")
     options = parser.parse_args()
 
+    # A background job ignores Ctrl-C and would pass that on to hyb, whose answer to it is tested.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     build = options.build.resolve()
     os.environ.update(
         HYB=str(build / "src/cli/hyb"),
