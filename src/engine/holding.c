@@ -154,7 +154,8 @@ bool holds_review(Run *run, Island *island)
         double speed = fabs(island_sight(island, hold->guard)->slope);
         bool kicked = hold->order > 1 &&
                       speed > no_speed(run, island, hold->guard) + 2 * fabs(state->approach);
-        state->touching = guard_touches(run, island, hold->guard);
+        state->touching = hold->kind == HOLD_STICK ? island_sight(island, hold->guard)->value <= 0
+                                                   : guard_touches(run, island, hold->guard);
         if (!state->touching || kicked || !is_enabled(island, i)) {
             memory[hold->held] = 0;
             state->calm = false;
@@ -273,6 +274,29 @@ bool hold_pulls_faintly(const Island *island, int limit)
     return strongest > 0 && -island_sight(island, limit)->value < FINE * 100 * strongest;
 }
 
+// A vector has no direction at zero, so it is set off at the least speed, against its multiplier.
+static void slip(Run *run, Island *island, const Hold *hold)
+{
+    const Guard *guard = system_guard(island_system(island), hold->guard);
+    double *memory = island->motion.memory;
+    island->solved = false;
+    island_solve(run, island);
+    double length = 0;
+    for (int i = 0; i < hold->slots.count; i++) {
+        length = hypot(length, island->values[hold->slots.items[i]]);
+    }
+    for (int i = 0; i < hold->slots.count; i++) {
+        memory[hold->others + i] =
+            2 * memory[guard->zone] * island->values[hold->slots.items[i]] / length;
+    }
+    island_involve_watchers(run, island);
+    island_project(island);
+    memset(memory + hold->others, 0, hold->slots.count * sizeof(double));
+    memory[hold->held] = 0;
+    memory[guard->side] = 1;
+    island->states[hold->guard].slack = island->watches[hold->guard].band = 0;
+}
+
 void hold_let_go(Run *run, Island *island, int limit)
 {
     const System *system = island_system(island);
@@ -280,6 +304,10 @@ void hold_let_go(Run *run, Island *island, int limit)
     double *memory = island->motion.memory;
     GuardState *state = &island->states[hold->guard];
     memory[system_guard(system, limit)->side] = 1;
+    if (hold->kind == HOLD_STICK) {
+        slip(run, island, hold);
+        return;
+    }
     memory[hold->held] = 0;
     if (hold->kind == HOLD_CONTACT) {
         memory[system_guard(system, hold->guard)->side] = -hold->inside;
@@ -525,6 +553,40 @@ static void begin_slide(Run *run, Island *island, int guard, const GArray *slots
     memcpy(island->motion.memory + hold->others, others, slots->len * sizeof(double));
     put_in_force(run, island, hold);
     holds_project(run, island);
+}
+
+void stick_begin(Run *run, Island *island, int guard)
+{
+    int known = system_guard(island_system(island), guard)->hold;
+    const Hold *hold = known != NONE ? system_hold(island_system(island), known) : NULL;
+    if (!hold) {
+        Instance *owner =
+            island_address(island, system_guard(island_system(island), guard)->side).instance;
+        Address held = add_record(run, island, guard, owner, (HoldRecord){.kind = HOLD_STICK});
+        regroup(run);
+        island = owner->island;
+        hold = run_going(run) ? island_find_hold(island, held) : NULL;
+    }
+    if (hold) {
+        put_in_force(run, island, hold);
+        holds_project(run, island);
+    }
+}
+
+void island_size_zones(Run *run, Island *island)
+{
+    const System *system = island_system(island);
+    Motion *motion = &island->motion;
+    motion_note_sizes(motion, &run->control, motion->memory, motion->kernel->tracks,
+                      system->state_count);
+    for (int i = 0; i < LENGTH(system->guards); i++) {
+        const Guard *guard = system_guard(system, i);
+        if (guard->kind == GUARD_SPEED) {
+            double scale = run->control.scales[system_variable(system, guard->zone)->scale].size;
+            motion->memory[guard->zone] =
+                10 * MAX(run->control.settings.tol, 1e-12) * scale + 1e-60;
+        }
+    }
 }
 
 // Where switches meet, the motion may circle their crossing, and no single one flips to and fro.

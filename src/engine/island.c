@@ -362,6 +362,9 @@ void island_restart(Run *run, Island *island)
         island_follow(run, island, 0);
     } else {
         note_rearm(run, island);
+        if (system->has_zones) {
+            island_size_zones(run, island);
+        }
         if (!take_step(run, island, longest)) {
             return;
         }

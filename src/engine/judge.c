@@ -244,6 +244,7 @@ static bool disagrees(const Island *island, const Guard *guard, int side)
     return side != (int)island->motion.memory[guard->side] ||
            (guard->kind == GUARD_FLOOR && side < 0) ||
            (guard->kind == GUARD_CEILING && side >= 0) ||
+           (guard->kind == GUARD_SPEED && side <= 0) ||
            (guard->kind == GUARD_MULTIPLIER && side < 0);
 }
 
@@ -373,7 +374,8 @@ static Pass pass_over(Run *run, Island *island, bool hasty, bool by_forces)
         if (guard->kind == GUARD_MULTIPLIER && side < 0 && hold_pulls_faintly(island, i)) {
             continue;
         }
-        bool alone = (guard->kind == GUARD_MULTIPLIER && side < 0) ||
+        bool alone = (guard->kind == GUARD_SPEED && side <= 0) ||
+                     (guard->kind == GUARD_MULTIPLIER && side < 0) ||
                      (state->flips && (!hasty || (guard->steers && state->touching)));
         if (alone && pass.waiting == NONE) {
             pass.waiting = i;
@@ -431,7 +433,13 @@ bool island_judge(Run *run, Island *island)
                 any_due(island)) {
                 return true;
             }
-            if (to_and_fro && slide_consider(run, island, pass.waiting)) {
+            bool sticks = guard->kind == GUARD_SPEED && pass.side <= 0;
+            if (sticks && count > most) {
+                fail_judging(run, island, pass.waiting, true);
+            } else if (sticks) {
+                stick_begin(run, island, pass.waiting);
+            }
+            if (sticks || (to_and_fro && slide_consider(run, island, pass.waiting))) {
                 if (!island->involved) {
                     return false;
                 }

@@ -468,6 +468,9 @@ void regroup(Run *run)
     for (int i = first_new; i < LENGTH(run->involved) && run_going(run); i++) {
         Island *island = run->involved->pdata[i];
         connect(run, island);
+        if (island_system(island)->has_zones) {
+            island_size_zones(run, island);
+        }
         if (island_system(island)->invariants->len) {
             island_check_constraints(run, island);
             island_project(island);

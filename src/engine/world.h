@@ -618,6 +618,12 @@ void contact_consider(Run *run, Island *island, int trigger, const Approach *app
 // Notes one more flip to and fro. True if the guard now slides; the island may then be dissolved.
 bool slide_consider(Run *run, Island *island, int guard);
 
+// Holds at zero a vector that has come within its least speed. The island may be dissolved.
+void stick_begin(Run *run, Island *island, int guard);
+
+// Sets the least speeds, a little above the error of a step.
+void island_size_zones(Run *run, Island *island);
+
 // Dissolves an island in which a contact no longer joins anything. True if it did.
 bool holds_prune(Run *run, Island *island);
 

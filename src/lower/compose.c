@@ -380,6 +380,9 @@ static bool solve(Composer *composer)
         PUSH(system->invariants, Invariant, expr_sub(g, stated.left, stated.right), ONE, NULL, true,
              stated.span);
     }
+    if (!composer->sampled) {
+        sticking_find(composer);
+    }
     if (composer->cast->holds->len) {
         return holds_add(composer, &solution);
     }
@@ -407,6 +410,7 @@ System *system_compose(Plan *plan, const Cast *cast, bool sampled, Diagnostics *
                       arena_array(graph->arena, sizeof(Equation)),
                       arena_array(graph->arena, sizeof(int))},
         .domains = arena_array(graph->arena, sizeof(Domain)),
+        .headings = arena_array(graph->arena, sizeof(Heading)),
         .guard_of = arena_array(graph->arena, sizeof(int)),
         .definitions = definitions,
         .motion = motion,

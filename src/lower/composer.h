@@ -12,6 +12,13 @@ typedef struct {
     int actor;
 } Domain;
 
+// A unit vector that steers the vector it is made of.
+typedef struct {
+    int guard;
+    Expr length;
+    GArray *elements; // Expr
+} Heading;
+
 typedef struct {
     Plan *plan;
     const Cast *cast;
@@ -21,6 +28,7 @@ typedef struct {
     Graph *graph;
     Equations equations;
     GArray *domains;         // Domain
+    GArray *headings;        // Heading
     GArray *guard_of;        // int, by slot: the first guard that decides it, or NONE
     GHashTable *definitions; // those of actors outside, as they have been read
     NodeMap *motion;         // whether a node may change between events
@@ -102,6 +110,11 @@ Indices guards_under(Composer *composer, Expr condition);
 
 // Finds which guards are knees. Before the values are inlined.
 void guards_find_knees(Composer *composer);
+
+// sticking.c
+
+// Adds a guard on the length of each vector that its own direction steers. After solving.
+void sticking_find(Composer *composer);
 
 // holds.c
 

@@ -290,7 +290,7 @@ static void find_steering(Composer *composer)
     }
     for (int i = 0; i < LENGTH(system->guards); i++) {
         const Guard *guard = system_guard(system, i);
-        if (guard->kind == GUARD_COMPARISON || guard->kind == GUARD_MULTIPLIER) {
+        if (guard->kind == GUARD_COMPARISON || guard->kind >= GUARD_SPEED) {
             gather_slots(&gathering, expr_var(g, guard->side));
         }
     }

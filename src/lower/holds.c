@@ -10,8 +10,9 @@ enum { HIGHEST_SLIDING_ORDER = 3 };
 typedef struct {
     Hold hold;
     int actor;
-    int multiplier; // its slot
-    GArray *direction;
+    int multiplier;         // its slot
+    GArray *direction;      // of a contact
+    const Heading *heading; // of a stick
 } Draft;
 
 int hold_add_slot(System *system, int actor, const Hold *hold, int number)
@@ -66,6 +67,10 @@ static bool draft_hold(Composer *composer, const HoldSpec *spec, Draft *draft)
     draft->multiplier = hold_add_slot(system, spec->actor, hold, HOLD_MULTIPLIER);
     if (spec->kind == HOLD_SLIDE) {
         return draft_slide(composer, spec, hold);
+    }
+    if (spec->kind == HOLD_STICK) {
+        draft->heading = sticking_draft(composer, hold, spec->actor);
+        return true;
     }
     int fired = system_find(system, (SlotKey){spec->actor, SLOT_FIRED, spec->clause, 0});
     do {
@@ -178,8 +183,16 @@ static void add_limit(Composer *composer, const Draft *draft, int number, Expr v
     limit->span = system_guard(system, draft->hold.guard)->span;
 }
 
+static void adopt(System *system, const Hold *hold)
+{
+    Guard *guard = system_guard(system, hold->guard);
+    guard->needed = expr_or(system->graph, guard->needed, expr_var(system->graph, hold->held));
+    guard->hold = LENGTH(system->holds);
+    g_array_append_val(system->holds, *hold);
+}
+
 // Makes a draft one of the system's holds, and returns the equation of its multiplier.
-static Equation complete(Composer *composer, Expansion *expansion, Draft *draft)
+static Equation complete(Composer *composer, Expansion *expansion, Draft *draft, GArray *equations)
 {
     System *system = composer->system;
     Graph *g = composer->graph;
@@ -187,6 +200,13 @@ static Equation complete(Composer *composer, Expansion *expansion, Draft *draft)
     Guard guard = *system_guard(system, hold->guard);
     Expr held = expr_var(g, hold->held);
     Expr multiplier = expr_var(g, draft->multiplier);
+    hold->limits = LENGTH(system->guards);
+    if (hold->kind == HOLD_STICK) {
+        add_limit(composer, draft, 0,
+                  sticking_complete(composer, expansion, hold, draft->heading, equations));
+        adopt(system, hold);
+        return (Equation){multiplier, ZERO, guard.span};
+    }
     for (int k = 1; !hold->order && k <= HIGHEST_SLIDING_ORDER; k++) {
         hold->order =
             reads(composer, expansion_term(expansion, guard.value, k), draft->multiplier) ? k : 0;
@@ -199,7 +219,6 @@ static Equation complete(Composer *composer, Expansion *expansion, Draft *draft)
              k == hold->order - 1 ? draft->direction : NULL, false, guard.span);
     }
     Expr residual = expansion_term(expansion, guard.value, hold->order);
-    hold->limits = LENGTH(system->guards);
     add_limit(composer, draft, 0, multiplier);
     if (hold->kind == HOLD_SLIDE) {
         add_limit(composer, draft, 1, expr_sub(g, ONE, multiplier));
@@ -207,9 +226,7 @@ static Equation complete(Composer *composer, Expansion *expansion, Draft *draft)
         residual = expr_add(g, expr_mul(g, expr_const(g, -hold->inside * hold->order), residual),
                             expr_mul(g, expr_var(g, system->softness), multiplier));
     }
-    system_guard(system, hold->guard)->needed = expr_or(g, guard.needed, held);
-    system_guard(system, hold->guard)->hold = LENGTH(system->holds);
-    g_array_append_val(system->holds, *hold);
+    adopt(system, hold);
     return (Equation){expr_select(g, held, residual, multiplier), ZERO, guard.span};
 }
 
@@ -286,7 +303,10 @@ static bool solve_multipliers(Composer *composer, const GArray *drafts, GArray *
                      arena_array(g->arena, sizeof(int))};
     open_system(&opener, equations);
     for (int i = 0; i < LENGTH(drafts); i++) {
-        PUSH(opener.unknowns, int, ITEMS(drafts, Draft)[i].multiplier);
+        const Draft *draft = &ITEMS(drafts, Draft)[i];
+        PUSH(opener.unknowns, int, draft->multiplier);
+        g_array_append_vals(opener.unknowns, draft->hold.slots.items,
+                            draft->heading ? draft->hold.slots.count : 0);
     }
     g_autoptr(GArray) variables = g_array_copy(system->variables);
     for (int slot = 0; slot < LENGTH(variables); slot++) {
@@ -347,14 +367,16 @@ bool holds_add(Composer *composer, const Solution *solution)
 
     for (const Draft *draft = ITEMS(drafts, Draft); draft < ITEMS(drafts, Draft) + drafts->len;
          draft++) {
-        if (draft->hold.kind == HOLD_SLIDE) {
+        if (draft->heading) {
+            sticking_replace(composer, &draft->hold, draft->heading);
+        } else if (draft->hold.kind == HOLD_SLIDE) {
             sliding_blend(composer, &draft->hold, expr_var(g, draft->multiplier));
         }
     }
     g_autoptr(GArray) equations = g_array_new(FALSE, FALSE, sizeof(Equation));
     g_autoptr(Expansion) expansion = expansion_of_motion(system, g);
     for (int i = 0; i < LENGTH(drafts); i++) {
-        Equation equation = complete(composer, expansion, &ITEMS(drafts, Draft)[i]);
+        Equation equation = complete(composer, expansion, &ITEMS(drafts, Draft)[i], equations);
         g_array_append_val(equations, equation);
     }
     return solve_multipliers(composer, drafts, equations);

@@ -15,5 +15,6 @@ library_sources += files(
   'rounding.c',
   'series.c',
   'sliding.c',
+  'sticking.c',
   'system.c',
 )

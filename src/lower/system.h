@@ -38,6 +38,7 @@ typedef enum {
     GUARD_KINK,       // of abs, sign, min or max, or the edge of a function's domain
     GUARD_FLOOR,      // its level is right while this is at least 0
     GUARD_CEILING,    // and this is below 0
+    GUARD_SPEED,      // a vector whose direction steers it is at rest while this is not above 0
     GUARD_MULTIPLIER, // its hold lasts while this is at least 0
 } GuardKind;
 
@@ -51,6 +52,7 @@ typedef struct {
     int level;    // floor, ceiling: the slot of the level
     Expr rounded; // floor, ceiling: the level as the argument gives it
     int hold;     // the hold that can keep it at zero, or whose multiplier it is; or NONE
+    int zone;     // speed: the slot of the least speed that is not rest
     int peak;     // shared with the same guard of other instances
     int degree;   // as a polynomial in time and the tracks; 0 if it is constant, NONE if it is none
     bool steers;  // its sign decides the motion, by itself or through a clause
@@ -109,22 +111,25 @@ typedef struct {
     Expr open;
 } Gate;
 
-typedef enum { HOLD_CONTACT, HOLD_SLIDE } HoldKind;
+typedef enum { HOLD_CONTACT, HOLD_SLIDE, HOLD_STICK } HoldKind;
 
 // A guard that a multiplier can keep at zero. See docs/contact.md.
 typedef struct {
     HoldKind kind;
     int identity;
     int guard;
-    int trigger;   // contact: the impact
-    int inside;    // contact: the side of the guard on which the impact fires
-    int order;     // of the guard's derivative that the multiplier sets
-    int held;      // the slot that says whether it is in force
-    int limits;    // the guard on its multiplier; a slide has a second after it
-    int nudge;     // contact: the slot of a small speed of approach
-    Expr enabled;  // contact: the rest of the impact's condition
-    Indices slots; // slide: those that differ between the two sides. Contact: tests of direction
-    int others;    // the first of the slots with their values on the other side, or at the impact
+    int trigger;  // contact: the impact
+    int inside;   // contact: the side of the guard on which the impact fires
+    int order;    // of the guard's derivative that the multiplier sets
+    int held;     // the slot that says whether it is in force
+    int limits;   // the guard on its multiplier; a slide has a second after it
+    int nudge;    // contact: the slot of a small speed of approach
+    Expr enabled; // contact: the rest of the impact's condition
+    // A slide has the slots that differ between its two sides, and from `others` on their values on
+    // the other side. A contact has its tests of direction, and their values at the impact.
+    // A stick has the elements of its multiplier, and those of the speed that it is held at.
+    Indices slots;
+    int others;
 } Hold;
 
 // An expression that the motion keeps at zero.
@@ -164,6 +169,7 @@ typedef struct {
     GArray *invariants; // Invariant
     GArray *equations;  // Equation: as they were solved, before any hold
     int softness;       // the slot that makes redundant holds solvable, or NONE
+    bool has_zones;     // some guard is on a speed
     bool watches;       // it has moving inputs, and so no states
 } System;
 
