@@ -244,7 +244,8 @@ Crossing crossing_find(Motion *motion, Watch *watches, double end, double grain)
         if (!watches[i].on) {
             continue;
         }
-        int side = (int)motion->memory[system_guard(system, i)->side];
+        const Guard *guard = system_guard(system, i);
+        int side = (int)motion->memory[guard->side];
         const double *c = all->first[i] != NONE ? all->coefficients + all->first[i] : NULL;
         if (c && side * c[0] > 2 * watches[i].band) {
             watches[i].band = 0;
@@ -254,6 +255,10 @@ Crossing crossing_find(Motion *motion, Watch *watches, double end, double grain)
             Quest quest = {motion, i, from, &watches[i], grain};
             double at =
                 c ? search_polynomial(&quest, c, all->degrees[i], end) : enclose(&quest, 0, end);
+            // An impact at a corner of its surface must read the values from beyond the corner.
+            if (guard->kind == GUARD_KINK && (!guard->steers || system->holds->len) && at < end) {
+                at = MIN(at + grain / 2, end);
+            }
             if (at <= end && at < first.at) {
                 first = (Crossing){at, i, -from};
                 end = at;

@@ -359,7 +359,8 @@ static Bounce judge_bounce(Run *run, Island *island, const Trigger *trigger, int
     // Euler's method gains more in so short a flight than the impact takes away.
     bool unresolved = flight <= RAPID_GRAINS * run_grain(run) ||
                       (euler && kept < 1 && flight * (1 - kept * kept) < 8 * settings->step);
-    bool collapsing = (state->rapid > 1 && speed <= 0.1 * peak) || speed <= FINE * peak;
+    bool fades = kept < 1 - 1e-6 || isfinite(flight);
+    bool collapsing = (state->rapid > 1 && speed <= 0.1 * peak) || (fades && speed <= FINE * peak);
     return unresolved || collapsing || (slow && flight <= BRIEF * run->now.high) ? BOUNCE_LAST
                                                                                  : BOUNCE_FREE;
 }

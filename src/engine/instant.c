@@ -237,6 +237,7 @@ static void fire_impact(Run *run, Due due)
         body_commit(run, 0);
         return;
     }
+    int guard_count = trigger->guards.count;
     Approach few_approaches[FEW];
     double few_jumps[FEW];
     Approach *approaches =
@@ -266,8 +267,11 @@ static void fire_impact(Run *run, Due due)
     if (run->unplaced->len && run_going(run)) {
         regroup(run);
     }
-    if (run_going(run) && due.instance->island && island_system(due.instance->island) == system) {
-        contact_consider(run, due.instance->island, index, approaches, jumps);
+    // A body that creates or terminates may have moved its clause to another island.
+    island = run_going(run) ? due.instance->island : NULL;
+    if (island &&
+        system_trigger(island_system(island), trigger_of(due))->guards.count == guard_count) {
+        contact_consider(run, island, trigger_of(due), approaches, jumps);
     }
     if (approaches != few_approaches) {
         g_free(approaches);

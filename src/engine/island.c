@@ -340,10 +340,14 @@ void island_rearm_later(Run *run, Island *island)
 static bool returns_too_soon(const Run *run, const Island *island)
 {
     const Motion *motion = &island->motion;
-    return island->crossing.at < 1e-3 * motion->length &&
-           (motion->method == METHOD_STIFF || motion->method == METHOD_RK45) &&
-           island->states[island->crossing.guard].last == island->origin.high &&
-           motion->length > RAPID_GRAINS * DBL_EPSILON * run->span;
+    if (!(island->crossing.at < 1e-3 * motion->length) ||
+        motion->length <= RAPID_GRAINS * DBL_EPSILON * run->span) {
+        return false;
+    }
+    // A stiff piece does not even start at the right slope.
+    return motion->method == METHOD_STIFF ||
+           (motion->method == METHOD_RK45 &&
+            island->states[island->crossing.guard].last == island->origin.high);
 }
 
 void island_restart(Run *run, Island *island)

@@ -349,6 +349,12 @@ static Pass pass_over(Run *run, Island *island, bool hasty, bool by_forces)
         if (guard->kind == GUARD_MULTIPLIER ? !by_forces : island_holds(island, guard->hold)) {
             continue;
         }
+        // A switch that has lost its effect has no blend, and nothing slides on it.
+        if (isnan(island_sight(island, i)->value) && guard->kind == GUARD_MULTIPLIER &&
+            system_hold(system, guard->hold)->kind == HOLD_SLIDE && pass.waiting == NONE) {
+            pass.waiting = i;
+            pass.side = -1;
+        }
         if (isnan(island_sight(island, i)->value)) {
             pass.undefined = i;
             continue;

@@ -59,16 +59,12 @@ static double worst_error(const Motion *motion, const Control *control, const do
     // A state that is still zero has no scale to be right in; its first short step gives it one.
     double span = control->settings.until - control->settings.start;
     bool seeding = h <= 1e-14 * span;
-    // Steps collapse at a pole, where rounding in the rates would excuse any error.
-    double most_excused = h <= 1e-9 * span ? 1e-5 : INFINITY;
     double worst = 0;
     for (int i = 0; i < motion->kernel->system->state_count; i++) {
         double size = control->scales[motion->kernel->scales[i]].size;
         double error = fabs(errors[i]) + 0 * ends[i];
-        double excused =
-            rate_terms && isfinite(rate_terms[i]) ? 16 * DBL_EPSILON * h * rate_terms[i] : 0;
-        double allowed =
-            control->settings.tol * MAX(size, fabs(ends[i])) + fmin(excused, most_excused * size);
+        double excused = rate_terms ? 16 * DBL_EPSILON * h * rate_terms[i] : 0;
+        double allowed = control->settings.tol * MAX(size, fabs(ends[i])) + excused;
         if (isnan(error)) {
             return NAN;
         }
@@ -77,6 +73,27 @@ static double worst_error(const Motion *motion, const Control *control, const do
         }
     }
     return worst;
+}
+
+// Near a pole the rounding would excuse any error. It is told by steps that have collapsed, and by
+// terms that still change within them.
+static void drop_singular_terms(Motion *motion, const Control *control, const double *ends,
+                                double h, double *terms)
+{
+    Kernel *kernel = motion->kernel;
+    int count = kernel->system->state_count;
+    g_autofree double *later = g_memdup2(terms, count * sizeof(double));
+    if (h <= 1e-9 * (control->settings.until - control->settings.start)) {
+        g_autofree double *memory = g_memdup2(motion->memory, kernel->size * sizeof(double));
+        memory[TIME_VARIABLE] += h;
+        for (int i = 0; i < count; i++) {
+            memory[kernel->tracks[i]] = ends[i];
+        }
+        program_run(kernel_rate_terms(kernel), memory, later);
+    }
+    for (int i = 0; i < count; i++) {
+        terms[i] = fabs(later[i] - terms[i]) <= 0.01 * terms[i] ? terms[i] : 0;
+    }
 }
 
 // A position whose speed has never been more than rounding is no better known than that.
@@ -117,6 +134,7 @@ double motion_error(Motion *motion, const Control *control, const double *errors
         // No step can do better than the rounding in the rates, which may be all that a state is.
         g_autofree double *terms = g_new(double, motion->kernel->system->state_count);
         program_run(kernel_rate_terms(motion->kernel), motion->memory, terms);
+        drop_singular_terms(motion, control, ends, h, terms);
         inherit_rounding(motion, control, h, terms);
         if (stiff) {
             damp_rounding(motion, control, h, terms);

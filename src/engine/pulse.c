@@ -7,14 +7,18 @@
 
 enum { FORESIGHT = 20 }; // how many times more a term may change than its slope says
 
+// Coefficients of each term's series. Bounds on the first alone are too wide to show that a
+// quotient whose parts cancel is flat.
+enum { TERMS = 5 };
+
 enum { CONSTANT, OF_TIME, OF_STATE };
 
 typedef struct Pulses {
-    Program *program; // each term's value and slope
+    Program *program; // each term's series
     int count;
     GArray *slots; // int: the constants that they read
     Interval *in;  // by slot
-    Interval *out; // [3][2 * count]: over the run, at the start of the step, and over it
+    Interval *out; // [3][count][TERMS]: over the run, at the start of the step, and over it
 } Pulses;
 
 typedef struct {
@@ -68,33 +72,41 @@ static Pulses *find_pulses(Kernel *kernel)
     if (pulses->count) {
         g_autoptr(Expansion) expansion = expansion_of_motion(system, NULL);
         g_array_set_size(order, 0);
-        for (int i = 0; i < 2 * pulses->count; i++) {
-            PUSH(order, Expr, expansion_term(expansion, ITEMS(terms, Expr)[i / 2], i % 2));
+        for (int i = 0; i < TERMS * pulses->count; i++) {
+            PUSH(order, Expr, expansion_term(expansion, ITEMS(terms, Expr)[i / TERMS], i % TERMS));
         }
         pulses->program = kernel_program(kernel, expansion->graph, order, NULL, false);
         pulses->in = ARENA_NEW(kernel->arena, Interval, kernel->size);
-        pulses->out = ARENA_NEW(kernel->arena, Interval, 6 * pulses->count);
+        pulses->out = ARENA_NEW(kernel->arena, Interval, 3 * TERMS * pulses->count);
     }
     return pulses;
 }
 
 static const Interval *bound(Pulses *pulses, int which, double from, double to)
 {
-    Interval *out = pulses->out + (size_t)which * 2 * pulses->count;
+    Interval *out = pulses->out + (size_t)which * TERMS * pulses->count;
     pulses->in[TIME_VARIABLE] = (Interval){from, to};
     program_bound(pulses->program, pulses->in, out);
     return out;
 }
 
+// The slope is trusted only for `sight`, or on a long step the faintest would foretell a pulse.
 static bool is_foreseen(Interval ever, const Interval *start, const Interval *over, double h,
-                        double tol)
+                        double sight, double tol)
 {
-    double change = MIN(over[0].high - over[0].low, h * interval_abs(over[1]).high);
+    double change = over[0].high - over[0].low;
+    double known = 0;
+    double power = 1;
+    for (int k = 1; k < TERMS; k++) {
+        power *= h;
+        change = fmin(change, known + power * interval_abs(over[k]).high);
+        known += power * interval_abs(start[k]).high;
+    }
     double size = interval_abs(ever).high;
     size = isfinite(size) ? size : interval_abs(start[0]).high;
     double slope = interval_abs(start[1]).high;
     // A term that has no value now is in a branch that is not taken.
-    return !isfinite(slope) || change <= FORESIGHT * h * slope + tol * size;
+    return !isfinite(slope) || change <= FORESIGHT * sight * slope + tol * size;
 }
 
 double pulse_limit(Motion *motion, const Control *control, double length)
@@ -114,9 +126,10 @@ double pulse_limit(Motion *motion, const Control *control, double length)
     double least = 1e-12 * (control->settings.until - control->settings.start);
     length = motion->proposal > 0 ? MIN(length, 16 * motion->proposal) : length;
     const Interval *over = bound(pulses, 2, now, now + length);
-    for (int i = 0; i < 2 * pulses->count; i += 2) {
-        while (length > least &&
-               !is_foreseen(ever[i], start + i, over + i, length, control->settings.tol)) {
+    double usual = motion->proposal > 0 ? motion->proposal : length;
+    for (int i = 0; i < TERMS * pulses->count; i += TERMS) {
+        while (length > least && !is_foreseen(ever[i], start + i, over + i, length,
+                                              MIN(length, usual), control->settings.tol)) {
             length /= 2;
             bound(pulses, 2, now, now + length);
         }

@@ -187,9 +187,15 @@ static Expr watch_domain(Composer *composer, Op op, const Expr *operands, SlotKe
                     is_positive(g, difference(composer, GUARD_KINK, high, x, ONE)));
     } else if (!is_nonnegative(g, x) && !(op == OP_POW && is_whole(g, operands[1]))) {
         fault = is_negative(g, sign_of(composer, key, x));
+        // A root goes on as zero, so that the step which ends at its guard can look past it.
+        Expr cut = expr_op(g, OP_MAX, x, ZERO, NONE);
         if (op == OP_POW) {
             Expr whole = expr_op(g, OP_FLOOR, operands[1], NONE, NONE);
-            fault = expr_and(g, fault, expr_less(g, whole, operands[1]));
+            Expr fractional = expr_less(g, whole, operands[1]);
+            fault = expr_and(g, fault, fractional);
+            x = expr_select(g, fractional, cut, x);
+        } else if (op == OP_SQRT) {
+            x = cut;
         }
     }
     Expr function = expr_op(g, op, x, operands[1], NONE);
