@@ -236,7 +236,9 @@ static int wanted_side(Run *run, Island *island, int index)
     state->calm |= guard->steers && state->flips &&
                    fabs(sight->slope) < CALM * *run_peak(run, guard) &&
                    fabs(sight->slope - state->approach) < 1e-3 * fabs(state->approach);
-    return guard_heading(run, island, index, state->calm ? 2 : 1);
+    // With no bend to bring it back, even the slowest crossing is one.
+    int bend = state->calm ? guard_heading(run, island, index, 2) : 0;
+    return bend ? bend : guard_heading(run, island, index, 1);
 }
 
 static bool disagrees(const Island *island, const Guard *guard, int side)
