@@ -27,6 +27,8 @@ struct Snapshot {
     GHashTable *births; // int64_t, by the whole name of a table
     GHashTable *spent;  // see `clause_key`
     uint64_t random;
+    const Run *source;
+    GArray *peaks; // double: the source's, by which a contact is told from a faint bounce
 };
 
 static GHashTable *table_new(Arena *arena)
@@ -142,8 +144,14 @@ Snapshot *snapshot_take(Run *run)
 {
     Arena *arena = arena_new();
     Snapshot *snapshot = ARENA_NEW(arena, Snapshot, 1);
-    *snapshot = (Snapshot){arena, arena_array(arena, sizeof(Portrait)), table_new(arena),
-                           table_new(arena), run->random};
+    *snapshot = (Snapshot){arena,
+                           arena_array(arena, sizeof(Portrait)),
+                           table_new(arena),
+                           table_new(arena),
+                           run->random,
+                           run,
+                           arena_array(arena, sizeof(double))};
+    g_array_append_vals(snapshot->peaks, run->peaks->data, run->peaks->len);
     for (int i = 0; i < LENGTH(run->flat->classes); i++) {
         for (const GList *item = run->classes[i].living.head; item; item = item->next) {
             keep_spent(snapshot, run, item->data);
@@ -291,6 +299,12 @@ RunStatus snapshot_restore(const Snapshot *snapshot, Run *run)
                          restore_object(&restoration, &ITEMS(snapshot->portraits, Portrait)[i]));
     }
     end_missing(&restoration, restored);
+    if (snapshot->source == run) { // another would number its guards otherwise
+        g_array_set_size(run->peaks, MAX(run->peaks->len, snapshot->peaks->len));
+        for (int i = 0; i < LENGTH(snapshot->peaks); i++) {
+            ITEMS(run->peaks, double)[i] = ITEMS(snapshot->peaks, double)[i];
+        }
+    }
     run->random = snapshot->random;
     run->resumed = snapshot;
     arena_free(arena);

@@ -5,10 +5,11 @@
 #include <math.h>
 
 enum {
-    MANY_STEPS = 50000,     // within what is shown
-    EVEN_POINTS = 2000,     // over the whole of a curve
-    DETAIL_POINTS = 400000, // more, shared among the pieces of all curves
-    POINTS_PER_DEGREE = 4,  // of a piece, at most
+    MOST_CROWD_WORK = 1000000, // members times steps, beyond which a total is read on a grid
+    MANY_STEPS = 50000,        // within what is shown
+    EVEN_POINTS = 2000,        // over the whole of a curve
+    DETAIL_POINTS = 400000,    // more, shared among the pieces of all curves
+    POINTS_PER_DEGREE = 4,     // of a piece, at most
 };
 
 // One coordinate of a line, as it is read in order of time.
@@ -130,6 +131,14 @@ static bool is_root_variable(const Signal *signal, const Simulation *simulation)
            signal->simulation == simulation;
 }
 
+// A total over a crowd costs a pass over its members at each reading, and changes at each step of
+// any of them.
+static bool is_crowded(const Simulation *simulation)
+{
+    int64_t members = LENGTH(simulation->lives) - 1;
+    return members > 100 && members * simulation->statistics.steps > MOST_CROWD_WORK;
+}
+
 bool suits_steps(const Figure *figure, const Signal *x, const Signal *y)
 {
     const Simulation *simulation = y->simulation;
@@ -139,7 +148,7 @@ bool suits_steps(const Figure *figure, const Signal *x, const Signal *y)
     Extent window = x ? (Extent){NAN, NAN} : figure->x.limits;
     double length = fmin(window.high, y->end) - fmax(window.low, y->start);
     double step = simulation->settings.step;
-    return step > 0 && length > MANY_STEPS * step && !figure->x.log &&
+    return ((step > 0 && length > MANY_STEPS * step) || is_crowded(simulation)) && !figure->x.log &&
            simulation->status == RUN_ENDED && !simulation->setup->flat->successor;
 }
 
@@ -174,16 +183,18 @@ bool sample_steps(const Stepped *lines, int count)
     }
     Stepping stepping = {
         {simulation->lab, run, &simulation->settings}, run, lines, count, .values = values};
-    Observer observer = {&stepping, take_points, take_points,
-                         .poll = watch_observer(&stepping.watch).poll};
+    Observer observer = {&stepping, .poll = watch_observer(&stepping.watch).poll};
+    double stride =
+        is_crowded(simulation) ? (simulation->end - simulation->settings.start) / EVEN_POINTS : 0;
+    observer.before = observer.after = stride > 0 ? NULL : take_points;
     Diagnostics *repeats = diagnostics_new();
     RunStatus status = simulation_prepare(simulation, &observer, repeats);
     stepping.probe = columns_probe(run, simulation->setup->flat, variables, 2 * count);
     for (double time = simulation->settings.start; status == RUN_GOING;) {
         status = run_until(run, time);
-        if (status == RUN_GOING) {
+        if (status == RUN_GOING || status == RUN_ENDED) {
             take_points(&stepping);
-            time = fmax(run_horizon(run), nextafter(time, INFINITY));
+            time = fmax(stride > 0 ? time + stride : run_horizon(run), nextafter(time, INFINITY));
         }
     }
     diagnostics_free(repeats);

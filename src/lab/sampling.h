@@ -12,7 +12,7 @@ bool sample_signal(const Figure *figure, Signal *x, Signal *y, int siblings, Spa
                    GArray *points);
 
 // Whether `sample_steps` can stand in for that: the signals are variables of the root of a run with
-// so many fixed steps that what lies between their ends cannot be seen.
+// so many fixed steps that what lies between their ends cannot be seen, or with a great crowd.
 bool suits_steps(const Figure *figure, const Signal *x, const Signal *y);
 
 typedef struct {
@@ -20,8 +20,8 @@ typedef struct {
     GArray *points;
 } Stepped;
 
-// Appends the points at the ends of the steps, for lines of one run. It fits no curves, so it is
-// several times faster.
+// Appends the points at the ends of the steps, or for a crowd on an even grid, for lines of one
+// run. It fits no curves, so it is several times faster.
 bool sample_steps(const Stepped *lines, int count);
 
 // Gives the figure a band for each stretch in which a text or a boolean stays the same.
