@@ -9,6 +9,9 @@
 static const double FINE = 1e-9;
 static const double COARSE = 1e-5;
 
+// Soft contacts that give way at this share of the greatest speed of impact contradict each other.
+static const double CRUSHING = 1e-3;
+
 // A bounce that lasts longer than this share of the run so far is flown, however slow it is.
 static const double BRIEF = 1e-3;
 
@@ -359,6 +362,8 @@ static Bounce judge_bounce(Run *run, Island *island, const Trigger *trigger, int
     // Euler's method gains more in so short a flight than the impact takes away.
     bool unresolved = flight <= RAPID_GRAINS * run_grain(run) ||
                       (euler && kept < 1 && flight * (1 - kept * kept) < 8 * settings->step);
+    // Rounding in the guard's terms would feed a bounce that is hardly higher than it.
+    unresolved |= *rest > 0 && speed * flight <= 1024 * DBL_EPSILON * sight->terms;
     bool fades = kept < 1 - 1e-6 || isfinite(flight);
     bool collapsing = (state->rapid > 1 && speed <= 0.1 * peak) || (fades && speed <= FINE * peak);
     return unresolved || collapsing || (slow && flight <= BRIEF * run->now.high) ? BOUNCE_LAST
@@ -635,6 +640,27 @@ bool slide_consider(Run *run, Island *island, int guard)
         begin_slide(run, island, guard, slots, other);
     }
     return (repeats && slots->len) || (island->turns == 0 && slide_at_crossing(run, island, guard));
+}
+
+void holds_check(Run *run, const Island *island)
+{
+    const System *system = island_system(island);
+    if (!system->holds->len || island->motion.memory[system->softness] == 0) {
+        return;
+    }
+    double fastest = 0;
+    for (int i = 0; i < LENGTH(system->holds); i++) {
+        fastest = MAX(fastest, *run_peak(run, system_guard(system, system_hold(system, i)->guard)));
+    }
+    for (int i = 0; i < LENGTH(system->holds) && fastest > 0; i++) {
+        const Hold *hold = system_hold(system, i);
+        if (hold->kind == HOLD_CONTACT && island_holds(island, i) &&
+            hold->inside * island_sight(island, hold->guard)->slope > CRUSHING * fastest) {
+            run_fail(run, system_guard(system, hold->guard)->span,
+                     "this contact cannot hold: other contacts press the body through it");
+            return;
+        }
+    }
 }
 
 bool holds_prune(Run *run, Island *island)

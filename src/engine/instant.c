@@ -438,6 +438,7 @@ static void check(Run *run, Island *island)
 {
     const System *system = island_system(island);
     check_progress(run, island);
+    holds_check(run, island);
     if (island->moved && system->invariants->len) {
         island_check_constraints(run, island);
     }

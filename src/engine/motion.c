@@ -136,7 +136,8 @@ double motion_error(Motion *motion, const Control *control, const double *errors
         program_run(kernel_rate_terms(motion->kernel), motion->memory, terms);
         drop_singular_terms(motion, control, ends, h, terms);
         inherit_rounding(motion, control, h, terms);
-        if (stiff) {
+        // Under a hold all states may be rounding alone, and then give no measure of it.
+        if (stiff && !motion->kernel->system->holds->len) {
             damp_rounding(motion, control, h, terms);
         }
         worst = worst_error(motion, control, errors, ends, h, terms);

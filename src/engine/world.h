@@ -624,6 +624,9 @@ void stick_begin(Run *run, Island *island, int guard);
 // Sets the least speeds, a little above the error of a step.
 void island_size_zones(Run *run, Island *island);
 
+// Fails the run if the contacts leave a body no room.
+void holds_check(Run *run, const Island *island);
+
 // Dissolves an island in which a contact no longer joins anything. True if it did.
 bool holds_prune(Run *run, Island *island);
 
