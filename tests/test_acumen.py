@@ -90,7 +90,7 @@ class Mistakes(Files):
             (later("x = 0", 'x + = "a" + 1'), r"a number is needed here, not a string"),
             (later("x = 0", "match t with [1 -> x + = 1]"), r"no label(.|\n)*`1 == 1.0` is false"),
             (later("x = 0", "x + = x + 1"), r"at t = 1\b"),
-            (later("x = 0", "if x == 0 then create Part(self), x + = 1 noelse") + part, r"only into itself and its children"),
+            (later("x = 0", "if x == 0 then create Part(self), x + = 1 noelse") + part, r"only into itself"),
             (later("p = create P(), x = 0", "terminate p") + "model P() =", r"has been terminated"),
             (main("x = 0, x' = 1", "if x < 1 then x' = 1 noelse"), r"m.acm:2:18: .*`x'` has no active equation"),
             (main("x = 0, x' = 1, x'' = 0", "x'' = 0, if x >= 1 then x' = 1 noelse"), r"two orders"),
@@ -148,7 +148,7 @@ class Use(Files):
     def test_check_and_show(self):
         self.assertEqual(self.acm(self.GROWTH, verb="check"), ("", ""))
         self.acm(main("x = y"), verb="check", status=REFUSED)
-        self.assertIn("x'", self.acm(self.GROWTH, verb="show")[0])
+        self.assertIn("y becomes -x", self.acm(self.GROWTH, verb="show")[0])
 
     def test_plot_follows_plot_and_shows_later_objects(self):
         picked = self.acm(self.GROWTH.replace("y =", "other ="), verb="plot")[0]

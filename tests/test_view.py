@@ -113,6 +113,17 @@ class Server(ServerTest):
         self.write("ball.hyb", BALL.replace("10", "11"))
         self.assertNotEqual(self.get("/model"), first)
 
+    def test_an_acumen_file_and_its_include(self):
+        part = "model Part() = initially x = 0, x' = 0 always x' = {}"
+        self.write("part.acm", part.format(2))
+        self.serve(self.write("main.acm", '#include "part.acm"\nmodel Main(s) = initially p = create Part()'))
+        first = self.get("/model")
+        self.assertEqual(self.curves()[1][0][-1], (10, 20))
+        self.assertEqual(self.get("/model"), first)
+        self.write("part.acm", part.format(3))
+        self.assertNotEqual(self.get("/model"), first)
+        self.assertEqual(self.curves()[1][0][-1], (10, 30))
+
 
 class Browser(CommandTest):
     def test_the_page(self):

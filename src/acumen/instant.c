@@ -10,7 +10,7 @@
 #include <string.h>
 
 // Translating takes about this many times as long as evaluating.
-enum { TRANSLATION_COST = 8 };
+enum { TRANSLATION_COST = 24 };
 
 typedef struct {
     World *world;

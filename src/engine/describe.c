@@ -135,9 +135,6 @@ static void describe_equations(Describer *describer)
 
 static void describe_events(Describer *describer)
 {
-    static const char *const openings[CLAUSE_KIND_COUNT] = {
-        "  when ", "  fail if ", "  after a step, if ", "  in each round, if ",
-        "  once settled, if "};
     const System *system = island_system(describer->island);
     const char *heading = "guards\n";
     for (int i = 0; i < LENGTH(system->guards); i++) {
@@ -154,10 +151,46 @@ static void describe_events(Describer *describer)
         const Trigger *trigger = system_trigger(system, i);
         if (trigger->clause) {
             g_string_append(describer->out, heading);
-            spell(describer, trigger->impact ? "  impact when " : openings[trigger->clause->kind],
+            spell(describer,
+                  trigger->clause->kind == CLAUSE_ASSERT ? "  fail if "
+                  : trigger->impact                      ? "  impact when "
+                                                         : "  when ",
                   trigger->truth);
             end_line(describer, trigger->clause->span);
             heading = "";
+        }
+    }
+}
+
+static const char *name_in_flat(void *flat, Expr expr)
+{
+    Node node = graph_node(((const Flat *)flat)->graph, expr);
+    return node.op == OP_VAR ? flat_variable(flat, node.a)->name : NULL;
+}
+
+// What the clauses of a stepwise model do is most of what there is to see of it.
+static void describe_rounds(const Flat *flat, GString *out)
+{
+    static const char *const headings[CLAUSE_KIND_COUNT] = {[CLAUSE_STEP] = "after each step\n",
+                                                            [CLAUSE_ROUND] = "in each round\n",
+                                                            [CLAUSE_SETTLED] = "once settled\n"};
+    const GArray *clauses = flat_class(flat, ROOT_CLASS)->clauses;
+    for (int i = 0; i < LENGTH(clauses); i++) {
+        const Clause *clause = &ITEMS(clauses, Clause)[i];
+        g_string_append(out, headings[clause->kind]);
+        for (int j = 0; j < clause->body.count; j++) {
+            const Action *action = &clause->body.actions[j];
+            bool sets = action->kind == ACTION_REINIT;
+            if (sets) {
+                g_string_append_printf(out, "  %s becomes ",
+                                       flat_variable(flat, action->variable)->name);
+            } else {
+                g_string_append(out, action->kind == ACTION_PRINT ? "  print if "
+                                                                  : "  translate afresh if ");
+            }
+            expr_print(out, flat->graph, sets ? action->values[0] : action->condition, name_in_flat,
+                       (void *)flat);
+            g_string_append_c(out, '\n');
         }
     }
 }
@@ -184,6 +217,10 @@ void run_describe(Run *run, GString *out)
         }
         describe_states(&describer);
         describe_equations(&describer);
-        describe_events(&describer);
+        if (run->flat->stepwise) {
+            describe_rounds(run->flat, out);
+        } else {
+            describe_events(&describer);
+        }
     }
 }
