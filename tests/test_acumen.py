@@ -104,6 +104,10 @@ class Mistakes(Files):
     def test_set_needs_something_to_set(self):
         self.assertIn("no start value for `y`", self.acm(main("x = 0"), "--set", "y=1", status=REFUSED)[1])
 
+    def test_what_needs_the_other_language(self):
+        self.assertIn("rk4 and euler", self.acm(main("x = 0"), "--method", "taylor", status=REFUSED)[1])
+        self.assertIn("not solved", self.acm(main("x = 0"), verb="solve", status=REFUSED)[1])
+
     def test_limits(self):
         chain = range(4000)
         doubled = "let v = (v, v) in " * 30

@@ -68,8 +68,9 @@ static Outcome help(Console *console)
         g_string_append_printf(out, "  %-22s%s\n", form, COMMANDS[i].help);
     }
     g_string_append_printf(out, "  %-22s%s\n", "hyb --version", "show the version");
-    g_string_append(out, "\n`hyb FILE` is `hyb run FILE`, and a FILE of `-` is standard input. "
-                         "The options of `run`:\n\n");
+    g_string_append(out,
+                    "\n`hyb FILE` is `hyb run FILE`, and a FILE of `-` is standard input.\n"
+                    "A FILE that ends in .acm is read as Acumen 2016. The options of `run`:\n\n");
     options_append_help(out, DEFAULT_COMMAND->options);
     g_string_append(out, "\n`hyb COMMAND --help` lists those of another command.\n"
                          "Exit status: 0 done, 1 the run or an assert failed, "

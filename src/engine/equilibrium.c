@@ -282,6 +282,11 @@ static bool bring_to_rest(Run *run, Island *island, bool last_chance)
 
 RunStatus run_rest(Run *run)
 {
+    if (run->flat->stepwise) {
+        diagnostics_error(run->diagnostics, (Span){0},
+                          "an Acumen model can be run, but not solved");
+        return run->status = RUN_REFUSED;
+    }
     // A contact or a slide comes into force only once the rest is judged, so a round must confirm
     // it.
     for (int round = 0, quiet = 0; quiet < 2 && run_going(run); round++) {

@@ -152,6 +152,11 @@ RunStatus run_prepare(Run *run, const double *parameters, const Settings *settin
     run->founders = run->serials;
     run->resumed = NULL;
     regroup(run);
+    if (run->flat->stepwise && settings->method > METHOD_EULER) {
+        diagnostics_error(diagnostics, (Span){0},
+                          "an Acumen model takes only the methods rk4 and euler");
+        run->status = RUN_REFUSED;
+    }
     if (run->status == RUN_FAILED) {
         run->status = RUN_REFUSED;
     }
