@@ -7,7 +7,11 @@
 // A bounce is past the resolution of the run once its speed is this share of the greatest. Where
 // other contacts take part, each bounce disturbs them, and it is enough that its height is.
 static const double FINE = 1e-9;
-static const double COARSE = 1e-5;
+
+static double coarse(const Run *run)
+{
+    return sqrt(CLAMP(run->control.settings.tol, 1e-12, 1e-6));
+}
 
 // Soft contacts that give way at this share of the greatest speed of impact contradict each other.
 static const double CRUSHING = 1e-3;
@@ -17,6 +21,7 @@ static const double BRIEF = 1e-3;
 
 enum {
     MOST_RELEASES = 8,  // of one hold in one instant, before a faint pull is let stand
+    FEW_HOLDS = 4,      // among more, a slow bounce is held without asking what presses it
     CIRCLING_FLIPS = 6, // of one guard in one instant, show that several switches meet
     CASCADE_FLIPS = 4,  // and that impacts are passed to and fro between touching bodies
 };
@@ -102,7 +107,7 @@ static void put_in_force(Run *run, Island *island, const Hold *hold)
         const Guard *guard = system_guard(system, hold->guard);
         memory[guard->side] = 0;
         memory[system_trigger(system, hold->trigger)->fired] = 0;
-        memory[hold->nudge] = COARSE * *run_peak(run, guard) + 1e-100;
+        memory[hold->nudge] = 1e-5 * *run_peak(run, guard) + 1e-100;
     }
     island->resumed = island->steered = true;
     island->changes++;
@@ -248,7 +253,7 @@ bool contact_resume(Run *run, Island *island, int guard, bool by_forces)
     double none = no_speed(run, island, guard);
     if (hold->kind != HOLD_CONTACT || hold->order == 1 || !state->touching ||
         !is_enabled(island, index) || state->pinned == island->changes + 1 ||
-        !(fabs(outwards) <= none + COARSE * *run_peak(run, system_guard(system, guard)))) {
+        !(fabs(outwards) <= none + coarse(run) * *run_peak(run, system_guard(system, guard)))) {
         return false;
     }
     if ((outwards >= -none && !by_forces) ||
@@ -347,13 +352,15 @@ static Bounce judge_bounce(Run *run, Island *island, const Trigger *trigger, int
         (speed > 0.1 * peak && !euler && !state->rapid)) {
         return BOUNCE_FREE;
     }
-    bool crowded = speed <= COARSE * peak &&
+    bool crowded = speed <= coarse(run) * peak &&
                    (is_crowded(run, island, trigger) || state->flips > CASCADE_FLIPS);
     bool slow = speed <= FINE * peak || crowded;
-    if (!slow && !euler && !state->rapid && speed > 1e-4 * peak) {
+    bool heaped =
+        island_system(island)->holds->len > FEW_HOLDS && is_crowded_by_holds(run, island, trigger);
+    if (!slow && !euler && !state->rapid && (speed > 1e-4 * peak || heaped)) {
         return BOUNCE_FREE;
     }
-    if (slow && state->flips > CASCADE_FLIPS) {
+    if (slow && (state->flips > CASCADE_FLIPS || heaped)) {
         return BOUNCE_LAST;
     }
     double flight = flight_time(run, island, guard, approach.side, speed);

@@ -157,23 +157,29 @@ HOT_CLONES static double search(const double *c, int degree, double end, int dep
     if (degree <= 2 && squares > 1e-290 && squares < 1e290) {
         return dip <= end ? dip : INFINITY;
     }
-    double terms[POLYNOMIAL_ROOM];
-    double powers[2] = {1, end};
-    double losses[2] = {0, 0};
-    for (int k = 0; k <= degree; k++) {
-        terms[k] = c[k] ? c[k] * powers[0] : 0;
-        double loss = losses[0] + (terms[k] - fabs(terms[k]));
-        double power = powers[0] * (end * end);
-        losses[0] = losses[1];
-        powers[0] = powers[1];
-        losses[1] = loss;
-        powers[1] = power;
+    // Without its positive terms past the first it is concave, and so least at an end.
+    double square = end * end;
+    double even = 0;
+    double odd = 0;
+    for (int k = degree & ~1; k >= 2; k -= 2) {
+        even = fma(even, square, c[k] - fabs(c[k]));
+        odd = fma(odd, square, k < degree ? c[k + 1] - fabs(c[k + 1]) : 0);
     }
-    if (!(2 * c[0] + losses[0] + losses[1] <= 0)) {
+    double loss = fma(odd, end, even) * square / 2;
+    if (!(fma(c[1], end, c[0]) + loss <= 0)) {
         return INFINITY;
     }
+    double terms[POLYNOMIAL_ROOM];
+    terms[0] = c[0];
+    double powers[2] = {end, square};
+    for (int k = 1; k <= degree; k++) {
+        terms[k] = c[k] ? c[k] * powers[0] : 0;
+        double power = powers[0] * square;
+        powers[0] = powers[1];
+        powers[1] = power;
+    }
     double guess = 0;
-    int changes = isfinite(losses[0] + losses[1]) ? sign_changes(terms, degree, &guess) : 2;
+    int changes = isfinite(loss + c[degree] * powers[0]) ? sign_changes(terms, degree, &guess) : 2;
     if (changes == 0 || (depth == DEEPEST && polynomial_value(c, 1, degree, end) >= 0)) {
         return INFINITY;
     }
