@@ -1,5 +1,5 @@
 // Gives the values of a tape registers, each reused once its last reader has run.
-#include "exec/code.h"
+#include "exec/arms.h"
 #include "exec/loops.h"
 
 #include <stdlib.h>
@@ -32,7 +32,8 @@ typedef struct {
     GArray *free_rows;      // int
     GArray *strips;         // int: the registers for each column of any loop
     GHashTable *gathered;   // from the values of a row that has been gathered to its register
-    int closed_stages;      // these take no more instructions
+    Arms *arms;
+    int first_scalar; // the instruction that begins the stage being filled, or NONE
     int64_t cost;
 } Assembler;
 
@@ -175,17 +176,23 @@ static Slice store_outputs(Assembler *assembler, ProgramSpec spec)
 static void add_stage(Assembler *assembler, Stage stage)
 {
     g_array_append_val(assembler->stages, stage);
-    assembler->closed_stages = LENGTH(assembler->stages);
 }
 
-static Stage *scalar_stage(Assembler *assembler)
+static int register_of(void *assembler, int value)
 {
-    GArray *stages = assembler->stages;
-    if (LENGTH(stages) == assembler->closed_stages ||
-        ITEMS(stages, Stage)[stages->len - 1].count == LONGEST_STAGE) {
-        PUSH(stages, Stage, .kind = STAGE_SCALAR, .first = LENGTH(assembler->instructions));
+    return ((Assembler *)assembler)->homes[value].reg;
+}
+
+// Skips come and go until they end, so only then is the length of a scalar stage known.
+static void end_scalars(Assembler *assembler)
+{
+    arms_leave(assembler->arms);
+    int first = assembler->first_scalar;
+    if (first != NONE) {
+        add_stage(assembler,
+                  (Stage){.kind = STAGE_SCALAR, first, LENGTH(assembler->instructions) - first});
     }
-    return &ITEMS(stages, Stage)[stages->len - 1];
+    assembler->first_scalar = NONE;
 }
 
 // A body runs many times, so what it reads from outside is left for the caller to release.
@@ -198,6 +205,11 @@ static bool outlives_body(const Tape *tape, const Value *reader, int operand)
 static void add_scalar(Assembler *assembler, int index)
 {
     const Value *value = &assembler->tape->values[index];
+    int cost = op_spelling(value->op) ? 1 : 10;
+    if (assembler->first_scalar == NONE) {
+        assembler->first_scalar = LENGTH(assembler->instructions);
+    }
+    arms_enter(assembler->arms, index, cost);
     Instruction instruction = {.op = value->op};
     for (int k = 0; k < value->arity; k++) {
         instruction.operands[k] = assembler->homes[value->operands[k]].reg;
@@ -207,9 +219,11 @@ static void add_scalar(Assembler *assembler, int index)
     }
     instruction.result = take_register(assembler);
     assembler->homes[index] = (Home){instruction.result, NONE};
-    scalar_stage(assembler)->count++;
     g_array_append_val(assembler->instructions, instruction);
-    assembler->cost += op_spelling(value->op) ? 1 : 10;
+    assembler->cost += cost;
+    if (LENGTH(assembler->instructions) - assembler->first_scalar >= LONGEST_STAGE) {
+        end_scalars(assembler);
+    }
 }
 
 static CodeBlock add_block(Assembler *assembler, int number)
@@ -222,6 +236,7 @@ static CodeBlock add_block(Assembler *assembler, int number)
         assembler->homes[block->first_root + i] = (Home){roots + i, NONE};
     }
 
+    end_scalars(assembler);
     int solve = LENGTH(assembler->stages);
     add_stage(assembler, (Stage){.kind = STAGE_SOLVE, .first = number});
     int live = 0;
@@ -231,8 +246,8 @@ static CodeBlock add_block(Assembler *assembler, int number)
             add_scalar(assembler, block->body[i]);
         }
     }
-    assembler->closed_stages = LENGTH(assembler->stages);
-    ITEMS(assembler->stages, Stage)[solve].count = assembler->closed_stages - solve - 1;
+    end_scalars(assembler);
+    ITEMS(assembler->stages, Stage)[solve].count = LENGTH(assembler->stages) - solve - 1;
 
     for (int i = 0; i < live; i++) {
         const Value *value = &tape->values[block->body[i]];
@@ -370,6 +385,7 @@ static void add_column(Assembler *assembler, Task loop, int number, int result, 
 // The results get their row first, so nothing that the loop releases is reused while it runs.
 static void add_loop(Assembler *assembler, Task loop)
 {
+    end_scalars(assembler);
     int number = take_row(assembler, whole_strips(loop.lanes));
     Row *row = &ITEMS(assembler->rows, Row)[number];
     for (int lane = 0; lane < loop.lanes; lane++) {
@@ -398,6 +414,7 @@ static void add_tasks(Assembler *assembler, const GArray *tasks, CodeBlock *bloc
             add_scalar(assembler, task.value);
         }
     }
+    end_scalars(assembler);
 }
 
 Code code_assemble(Tape *tape, ProgramSpec spec)
@@ -418,7 +435,9 @@ Code code_assemble(Tape *tape, ProgramSpec spec)
         .free_rows = arena_array(arena, sizeof(int)),
         .strips = arena_array(arena, sizeof(int)),
         .gathered = gathered,
+        .first_scalar = NONE,
     };
+    assembler.arms = arms_new(tape, assembler.instructions, register_of, &assembler);
     Code code = {.blocks = g_new(CodeBlock, tape->block_count), .block_count = tape->block_count};
     place_constants(&assembler);
     code.constant_count = LENGTH(assembler.registers);

@@ -58,6 +58,9 @@ static void bound_lanes(const Code *code, const Stage *stage, Interval *r, const
     const Instruction *first = &code->instructions[stage->first];
     for (int lane = 0; lane < MAX(stage->lanes, 1); lane++) {
         for (const Instruction *at = first; at < first + stage->count; at++) {
+            if (is_skip(at)) {
+                continue;
+            }
             r[result_at(at, lane)] =
                 bound(at->op, r + operand_at(at, 0, lane), r + operand_at(at, 1, lane),
                       r + operand_at(at, 2, lane), data);

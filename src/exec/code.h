@@ -25,6 +25,11 @@ typedef struct {
 
 enum { MOVING_RESULT = 1 << 3 };
 
+static inline bool is_skip(const Instruction *instruction)
+{
+    return instruction->op >= OP_ONLY_IF;
+}
+
 // Where an operand lies for the strip that starts at `lane`.
 static inline int operand_at(const Instruction *instruction, int which, int lane)
 {

@@ -46,9 +46,10 @@ static void put(GString *out, const char *before, int number, const char *after)
 typedef struct {
     GString *out;
     const Code *code;
-    bool whole;  // variables are locals, not registers
-    int first;   // the first instruction of the present function
-    int *writer; // [registers] the instruction that wrote each last, or NONE
+    bool whole;        // variables are locals, not registers
+    int first;         // the first instruction of the present function
+    int *writer;       // [registers] the instruction that wrote each last, or NONE
+    GArray *skip_ends; // int: the last instruction of each skip that is open
 } Emitter;
 
 static void put_register(const Emitter *emitter, int reg)
@@ -66,23 +67,47 @@ static void put_register(const Emitter *emitter, int reg)
     }
 }
 
+// What is skipped is declared beforehand, since later instructions name it.
+static void put_skip(Emitter *emitter, int index)
+{
+    const Instruction *instructions = emitter->code->instructions;
+    int end = index + instructions[index].b;
+    for (int i = index + 1; !emitter->skip_ends->len && i <= end; i++) {
+        put(emitter->out, "double t", i, " = 0;\n");
+    }
+    g_array_append_val(emitter->skip_ends, end);
+    g_string_append(emitter->out, "if (");
+    put_register(emitter, instructions[index].a);
+    g_string_append(emitter->out,
+                    instructions[index].op == OP_ONLY_IF ? " != 0) {\n" : " == 0) {\n");
+}
+
 static void put_instruction(Emitter *emitter, int index)
 {
     const Instruction *instruction = &emitter->code->instructions[index];
-    put(emitter->out, "double t", index, " = ");
+    GArray *ends = emitter->skip_ends;
+    if (is_skip(instruction)) {
+        put_skip(emitter, index);
+        return;
+    }
+    put(emitter->out, ends->len ? "t" : "double t", index, " = ");
     put(emitter->out, "op", instruction->op, "(");
     for (int k = 0; k < 3; k++) {
         put_register(emitter, instruction->operands[k]);
         g_string_append(emitter->out, k < 2 ? ", " : ");\n");
     }
     emitter->writer[instruction->result] = index;
+    while (ends->len && ITEMS(ends, int)[ends->len - 1] == index) {
+        g_string_append(emitter->out, "}\n");
+        g_array_set_size(ends, ends->len - 1);
+    }
 }
 
 // The instruction of the stage that writes each register last; others are left as they are.
 static void find_last_writers(const Code *code, const Stage *stage, int *last)
 {
     for (int i = stage->first; i < stage->first + stage->count; i++) {
-        last[code->instructions[i].result] = i;
+        last[code->instructions[i].result] = is_skip(&code->instructions[i]) ? NONE : i;
     }
 }
 
@@ -219,7 +244,12 @@ void emit_code(GString *out, const Code *code, bool repeating)
 {
     g_autofree int *writer = no_writers(code);
     g_autofree int *last = no_writers(code);
-    Emitter emitter = {.out = out, .code = code, .whole = emit_is_whole(code), .writer = writer};
+    g_autoptr(GArray) skip_ends = g_array_new(FALSE, FALSE, sizeof(int));
+    Emitter emitter = {.out = out,
+                       .code = code,
+                       .whole = emit_is_whole(code),
+                       .writer = writer,
+                       .skip_ends = skip_ends};
     if (emitter.whole) {
         emit_whole(&emitter, last, repeating);
     } else {

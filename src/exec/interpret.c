@@ -50,6 +50,12 @@ INLINE void run_scalar(const Instruction *at, int count, double *r, const double
     for (const Instruction *end = at + count; at < end; at++) {
         switch (at->op) {
             CHEAP_OPERATIONS(SCALAR_CASE)
+        case OP_ONLY_IF:
+        case OP_ONLY_UNLESS:
+            if ((A != 0) != (at->op == OP_ONLY_IF)) {
+                at += at->b;
+            }
+            break;
         default:
             r[at->result] = OPS[at->op].value(A, B, C, data);
         }

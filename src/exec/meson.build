@@ -1,4 +1,5 @@
 library_sources += files(
+  'arms.c',
   'assemble.c',
   'blocks.c',
   'bound.c',

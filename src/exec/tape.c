@@ -247,7 +247,7 @@ static void note_reads(Tape *tape, const int *operands, int count, int reader)
     }
 }
 
-static void find_exports(Tape *tape, int output_count)
+static void find_exports(Tape *tape)
 {
     for (int i = 0; i < tape->count; i++) {
         const Value *value = &tape->values[i];
@@ -256,7 +256,7 @@ static void find_exports(Tape *tape, int output_count)
     for (int i = 0; i < tape->block_count; i++) {
         note_reads(tape, tape->blocks[i].inputs, tape->blocks[i].input_count, i);
     }
-    note_reads(tape, tape->outputs, output_count, NONE);
+    note_reads(tape, tape->outputs, tape->output_count, NONE);
 }
 
 Tape tape_record(Arena *arena, ProgramSpec spec, NodeMap *scratch)
@@ -283,13 +283,14 @@ Tape tape_record(Arena *arena, ProgramSpec spec, NodeMap *scratch)
         .blocks = ITEMS(recorder.blocks, TapeBlock),
         .block_count = LENGTH(recorder.blocks),
         .outputs = outputs,
+        .output_count = spec.count,
     };
     count_uses(&tape);
     if (spec.fuse) {
         fuse(&tape);
     }
     if (tape.block_count > 0) {
-        find_exports(&tape, spec.count);
+        find_exports(&tape);
     }
     return tape;
 }

@@ -13,6 +13,9 @@ enum {
     OP_FOURTH,
     OP_THREE_HALVES,
     OP_SOLVE, // solves the tape's block `a`; it follows the block's roots and body
+    // Instructions only: the next `b` of them are skipped where `a` fails, or where it holds.
+    OP_ONLY_IF,
+    OP_ONLY_UNLESS,
 };
 
 typedef struct {
@@ -45,6 +48,7 @@ typedef struct {
     TapeBlock *blocks;
     int block_count;
     int *outputs;
+    int output_count;
 } Tape;
 
 // Clears and uses `scratch`. The tape lives in `arena`.

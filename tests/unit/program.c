@@ -243,6 +243,56 @@ static void warm_up(Program *program, ProgramSpec spec, int times)
     g_assert_true(program_is_native(program));
 }
 
+// Selects nested at random on a few conditions, with costly arms that share some of their work.
+static Sample branching_sample(guint32 seed, int size)
+{
+    Sample sample = sample_new(seed, 1, 0, ALL_OPS);
+    Graph *g = sample.graph;
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(GArray) pool = g_array_new(FALSE, FALSE, sizeof(Expr));
+    PUSH(pool, Expr, expr_var(g, 0));
+    for (int i = 1; i <= size; i++) {
+        Expr tested = i % 3 ? expr_var(g, g_rand_int_range(random, 0, 4)) : pick(random, pool);
+        Expr arms[2];
+        for (int k = 0; k < 2; k++) {
+            Expr sum = expr_add(g, pick(random, pool), expr_var(g, (2 * i + k) % VARIABLES));
+            arms[k] = expr_op(g, g_rand_boolean(random) ? OP_SIN : OP_ABS, sum, NONE, NONE);
+        }
+        PUSH(pool, Expr, arms[i % 2]);
+        Expr chosen = expr_select(g, expr_less(g, tested, expr_const(g, 0.8)), arms[0], arms[1]);
+        PUSH(pool, Expr, chosen);
+        if (i == size || i % 16 == 0) {
+            PUSH(sample.outputs, Expr, chosen);
+        }
+    }
+    return sample;
+}
+
+static void test_skipped_arms(void)
+{
+    Compiler *compiler = compiler_for("native");
+    for (guint32 seed = 0; seed < 100; seed++) {
+        Sample sample = branching_sample(seed, seed % 10 == 9 ? 900 : 1 + (int)seed);
+        ProgramSpec spec = spec_of(sample, false);
+        bool native = seed == 9 || seed == 60;
+        Program *program = program_new(native ? compiler : NULL, spec);
+        if (native) {
+            warm_up(program, spec, 1);
+        }
+        for (guint32 round = 0; round < 10; round++) {
+            g_autofree double *in = memory_new(round, 0);
+            g_autofree double *out = g_new(double, spec.count);
+            program_run(program, in, out);
+            for (int i = 0; i < spec.count; i++) {
+                assert_same(out[i], expr_evaluate(sample.graph, spec.outputs[i], in));
+            }
+        }
+        program_free(program);
+        sample_free(sample);
+    }
+    compiler_free(compiler);
+}
+
 static void test_native(void)
 {
     enum { COUNT = 12 };
@@ -438,6 +488,7 @@ int main(int argc, char **argv)
     g_test_add_func("/program/bounds", test_bounds);
     g_test_add_func("/program/depth", test_depth);
     g_test_add_func("/program/native", test_native);
+    g_test_add_func("/program/skipped-arms", test_skipped_arms);
     g_test_add_func("/cache/warm", test_warm_cache);
     g_test_add_func("/cache/build-outlives-run", test_build_outlives_run);
     g_test_add_func("/cache/damaged", test_damaged_cache);
