@@ -102,8 +102,8 @@ class Terminal(CommandTest):
 
         for no_colour in "", "1":
             environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_colour}
-            child = pexpect.spawn(os.environ["HYB"], ["plot", "ball.hyb", "--until=3"], cwd=self.folder, env=environment,
-                                  dimensions=(30, 60), encoding="utf-8")
+            child = pexpect.spawn(os.environ["HYB"], ["plot", "ball.hyb", "--until=3"], cwd=self.folder,
+                                  env=environment, dimensions=(30, 60), encoding="utf-8")
             text = child.read()
             self.assertEqual("\033[38;5;" in text, not no_colour)
             self.assertEqual(max(len(line) for line in re.sub("\033.*?m", "", text).splitlines()), 59)
@@ -234,7 +234,8 @@ class Scenes(CommandTest):
         self.assert_at(frames[2], RED, 1, 4, 0.8, 0.8)
 
     def test_objects_and_branches_come_and_go(self):
-        shot = 'model Shot\nalways\ndraw Sphere(center = (3, 0), color = "red")\nwhen time > 1.2 then terminate self end\nend'
+        shot = 'model Shot\nalways\ndraw Sphere(color = "red", center = (3, 0))\n'
+        shot += "when time > 1.2 then terminate self end\nend"
         always = 'when time > 0.3 then create Shot() in shots end\nif x > 0.7 then draw Box(color = "blue") end'
         frames = self.frames(always, "x = 0, shots = []", shot)
         self.assertEqual([bool(patch(frame, RED)) for frame in frames], [False, True, True, False, False])
@@ -271,7 +272,7 @@ class Scenes(CommandTest):
         corners = [(2, -1), (5, -1), (5, 1), (4, 1), (4, 0), (3, 0), (3, 1), (2, 1)]
         always = f'draw Mesh(content = "plate.obj")\ndraw Polygon(points = {[(x, 0, z) for x, z in corners]})'
         frame = self.frames(always, camera="from = (0, -100 / 5.4, 0), to = (0, 0, 0)")[0]
-        for x, z, filled in (0.8, -0.8, True), (-0.8, 0.8, True), (2.5, 0.5, True), (3.5, 0.5, False), (3.5, -0.5, True):
+        for x, z, filled in (0.8, -0.8, 1), (-0.8, 0.8, 1), (2.5, 0.5, 1), (3.5, 0.5, 0), (3.5, -0.5, 1):
             self.assertEqual(frame.getpixel((int(200 + 20 * x), int(100 - 20 * z))) != WHITE, filled, (x, z))
         self.write("plate.obj", "v 0 0 0\nf 1 2 3\n")
         self.assertIn("plate.obj:2", self.hyb("animate", "s.hyb", "-o", "s.gif", status=2)[1])
@@ -299,7 +300,8 @@ class Scenes(CommandTest):
             self.assertIn(message, errors)
 
     def test_every_example_that_draws_can_be_drawn(self):
-        drawn = [path for path in ROOT.glob("examples/**/*.hyb") if re.search(r"Try: hyb (animate|view)", path.read_text())]
+        texts = {path: path.read_text() for path in ROOT.glob("examples/**/*.hyb")}
+        drawn = [path for path, text in texts.items() if re.search(r"Try: hyb (animate|view)(?s:.*) draw ", text)]
         self.assertGreater(len(drawn), 3)
         for path in drawn:
             self.hyb("animate", str(path), *"--until 1 --size 200x150 -o last.png".split())

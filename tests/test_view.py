@@ -5,10 +5,12 @@ import base64
 import concurrent.futures
 import http.client
 import json
+import os
 import signal
 import subprocess
 import time
 import urllib.parse
+import urllib.request
 from pathlib import Path
 
 from runner.command import BALL, PATIENCE_S, ROOT, CommandTest, table
@@ -69,6 +71,17 @@ class Server(ServerTest):
         self.process.send_signal(signal.SIGINT)
         self.assertEqual(self.process.wait(PATIENCE_S), 0, self.process.stderr.read())
 
+    def test_the_browser_is_opened_with_a_ticket_that_serves_once(self):
+        browser = self.folder / self.write("browser", '#!/bin/sh\necho "$1" > new && mv new opened\n')
+        browser.chmod(0o700)
+        process = self.start("view", "ball.hyb", env=os.environ | {"BROWSER": str(browser)})
+        self.address = urllib.parse.urlsplit(process.stdout.readline().strip())
+        self.wait_for((self.folder / "opened").exists)
+        opened = self.read("opened").strip()
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(opened) as page:
+            self.assertEqual(page.url, self.address.geturl())
+        self.assertEqual(self.get("/", token=urllib.parse.urlsplit(opened).query)[0], 403)
+
     def test_it_takes_only_values_of_declared_parameters(self):
         header = 'Ball(e = 0.7 in 0:0.1:1, name = "a", mode = "b" in ["b", "c"], on = true, p = (1, 2), '
         self.serve(self.write("knobs.hyb", BALL.replace("Ball(h0 = 10, e = 0.7, ", header + "h0 = 10, ")))
@@ -79,7 +92,8 @@ class Server(ServerTest):
         self.assertEqual([knob["value"] for knob in outcome["parameters"]], [0.5, "a", "c", False, 1, 5, 10, 9.81])
 
     def test_a_newer_request_cancels_an_older_run(self):
-        self.serve(self.write("slow.hyb", self.read("endless.hyb").replace("\nend", "\nwhen k > 1 then stop() end\nend")))
+        model = self.read("endless.hyb").replace("\nend", "\nwhen k > 1 then stop() end\nend")
+        self.serve(self.write("slow.hyb", model))
         with concurrent.futures.ThreadPoolExecutor() as pool:
             endless = pool.submit(self.get, "/run")
             while not endless.done():

@@ -16,9 +16,16 @@ static char *make_token(void)
     return g_compute_checksum_for_data(G_CHECKSUM_SHA1, bytes, sizeof bytes);
 }
 
-// The address has been printed, so nothing is lost if there is no browser.
-static void open_browser(const char *address)
+static char *address_of(int port, const char *token)
 {
+    return g_strdup_printf("http://127.0.0.1:%d/?token=%s", port, token);
+}
+
+// Other users can read a command line, so the browser is given a ticket that serves once. The
+// address has been printed, so nothing is lost if there is no browser.
+static void open_browser(int port, const char *ticket)
+{
+    g_autofree char *address = address_of(port, ticket);
     const char *chosen = g_getenv("BROWSER");
     bool desktop = g_getenv("DISPLAY") || g_getenv("WAYLAND_DISPLAY");
     if ((chosen && *chosen) || desktop) {
@@ -36,18 +43,19 @@ static Outcome serve(Console *console, const Options *options, Live *live, int p
         return OUTCOME_REFUSED;
     }
     g_autofree char *token = make_token();
-    Server *server = token ? media->serve(&port, token, live_answer, live) : NULL;
+    g_autofree char *ticket = make_token();
+    Server *server = token && ticket ? media->serve(&port, token, ticket, live_answer, live) : NULL;
     if (!server) {
         console_refuse(console, "cannot listen on port %d of 127.0.0.1", port);
         diagnostics_hint(console->diagnostics, "without --port, a free one is taken");
         return OUTCOME_REFUSED;
     }
-    g_autofree char *address = g_strdup_printf("http://127.0.0.1:%d/?token=%s", port, token);
+    g_autofree char *address = address_of(port, token);
     g_autofree char *line = g_strconcat(address, "\n", NULL);
     console_write(console, line);
     console_say(console, "Saving %s reloads the page. Ctrl-C ends.", options_files(options)[0]);
     if (!option_text(options, "no-browser")) {
-        open_browser(address);
+        open_browser(port, ticket);
     }
     while (!interrupt_pending()) {
         g_usleep(NAP_MICROSECONDS);

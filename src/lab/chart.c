@@ -1,237 +1,13 @@
 #include "lab/chart.h"
 
 #include "base/limits.h"
-#include "lab/builtins.h"
+#include "lab/entries.h"
 #include "lab/sampling.h"
 #include "lab/selection.h"
 
 #include <string.h>
 
 enum { FUNCTION_POINTS = 1000, CROWDED_MARKS = 60 };
-
-// One curve to be. Its values and texts are in the pool.
-typedef struct {
-    Value y; // a signal, a vector of numbers, a function or a number
-    Value x; // a signal, a vector of numbers, or NOTHING for time or the index
-    Span span;
-    const char *name;
-    const char *panel; // those with the same one share it
-} Entry;
-
-typedef struct {
-    Session *session;
-    const Look *look;
-    int most_panels;
-    GArray *entries; // Entry
-    GPtrArray *runs; // Simulation: those that the signals come from
-    Value mode;      // a signal of texts among what was asked for, or NOTHING
-    Figure *figure;
-} Chart;
-
-static const char *pooled(const Chart *chart, GString *text)
-{
-    const char *kept = text_of(value_text(chart->session, text->str));
-    g_string_free(text, true);
-    return kept;
-}
-
-static const char *signal_name(const Chart *chart, Value signal)
-{
-    GString *name = g_string_new(NULL);
-    signal_append_name(value_signal(signal), name);
-    return pooled(chart, name);
-}
-
-// What the script calls an argument, without the `name =` before it.
-static const char *written(const Chart *chart, const Argument *argument)
-{
-    enum { LONGEST = 40 };
-    Span span = argument->span;
-    const char *start = span.source ? span.source->text + span.start : "";
-    g_autofree char *text = g_strndup(start, span.end - span.start);
-    size_t skipped = argument->name && g_str_has_prefix(text, argument->name)
-                         ? strlen(argument->name) + strspn(text + strlen(argument->name), " ")
-                         : 0;
-    const char *own = text[skipped] == '=' ? g_strchug(text + skipped + 1) : text;
-    return pooled(chart, g_string_new(strlen(own) > LONGEST ? "" : own));
-}
-
-static bool is_numbers(Value value)
-{
-    for (int i = 0; value.kind == VALUE_VECTOR && i < vector_length(value); i++) {
-        ValueKind kind = vector_items(value)[i].kind;
-        if (kind != VALUE_NUMBER && kind != VALUE_BOOLEAN && kind != VALUE_NOTHING) {
-            return false;
-        }
-    }
-    return value.kind == VALUE_VECTOR;
-}
-
-static bool is_function(Value value)
-{
-    return value.kind == VALUE_FUNCTION || value.kind == VALUE_CLOSURE ||
-           value.kind == VALUE_BUILTIN;
-}
-
-static bool add_entry(Chart *chart, Entry entry)
-{
-    Signal *signal = value_signal(entry.y);
-    if (signal && signal->simulation && !g_ptr_array_find(chart->runs, signal->simulation, NULL)) {
-        g_ptr_array_add(chart->runs, signal->simulation);
-    }
-    if (signal && signal->type == TYPE_TEXT) {
-        chart->mode = chart->mode.kind == VALUE_NOTHING ? entry.y : chart->mode;
-        return true;
-    }
-    if (LENGTH(chart->entries) == MAX_CURVES) {
-        session_error(chart->session, entry.span, "a plot has at most %d curves", MAX_CURVES);
-        return false;
-    }
-    entry.name = signal ? signal_name(chart, entry.y) : entry.name;
-    g_array_append_val(chart->entries, entry);
-    return true;
-}
-
-// The signals that an option names in a run, or that it holds. NULL on an error.
-static GArray *named_signals(const Chart *chart, const Argument *option, Simulation *simulation)
-{
-    Value value = option->value;
-    if (value.kind == VALUE_TEXT && simulation) {
-        g_autoptr(GPtrArray) patterns = take_texts(chart->session, *option);
-        return select_by_name(simulation, patterns, option->span);
-    }
-    bool listed = value.kind == VALUE_VECTOR && vector_length(value) > 0;
-    const Value *items = listed ? vector_items(value) : &value;
-    int count = listed ? vector_length(value) : 1;
-    for (int i = 0; i < count; i++) {
-        if (!value_signal(items[i])) {
-            session_error(chart->session, option->span, "`%s` must be a signal here, not %s",
-                          option->name, value_describe(chart->session, items[i]));
-            return NULL;
-        }
-    }
-    return g_array_append_vals(g_array_new(false, false, sizeof(Value)), items, count);
-}
-
-// Gives each entry from `first` on the x of the same place, or all of them the only one.
-static bool pair_up(Chart *chart, int first, const GArray *xs)
-{
-    int count = LENGTH(chart->entries) - first;
-    if (LENGTH(xs) != 1 && LENGTH(xs) != count) {
-        session_error(chart->session, chart->look->x->span, "`x` gives %d signals for %d curves",
-                      LENGTH(xs), count);
-        diagnostics_hint(session_diagnostics(chart->session), "give one, or one for each curve");
-        return false;
-    }
-    for (int i = 0; i < count; i++) {
-        ITEMS(chart->entries, Entry)[first + i].x = ITEMS(xs, Value)[LENGTH(xs) > 1 ? i : 0];
-    }
-    return true;
-}
-
-static bool is_named_x(const Look *look)
-{
-    Value x = look->x ? look->x->value : NOTHING;
-    return x.kind == VALUE_TEXT && !g_str_equal(text_of(x), "time");
-}
-
-static GArray *choose_variables(const Chart *chart, Simulation *simulation, const GArray *xs,
-                                Span span)
-{
-    if (chart->look->vars) {
-        return select_by_name(simulation, chart->look->vars, span);
-    }
-    if (!xs) {
-        return select_usual(simulation, chart->most_panels);
-    }
-    GArray *ys = g_array_new(false, false, sizeof(Value));
-    for (int i = 0; i < LENGTH(xs); i++) {
-        Value partner = select_partner(chart->session, value_signal(ITEMS(xs, Value)[i]));
-        g_array_append_val(ys, partner);
-    }
-    return ys;
-}
-
-static bool add_run(Chart *chart, Simulation *simulation, Span span)
-{
-    const Look *look = chart->look;
-    if (simulation->status == RUN_REFUSED) {
-        session_error(chart->session, span, "this run never began: %s", simulation->failure);
-        return false;
-    }
-    g_autoptr(GArray) xs = NULL;
-    if (is_named_x(look) && !(xs = named_signals(chart, look->x, simulation))) {
-        return false;
-    }
-    g_autoptr(GArray) ys = choose_variables(chart, simulation, xs, span);
-    int first = LENGTH(chart->entries);
-    for (int i = 0; ys && i < LENGTH(ys); i++) {
-        Value y = ITEMS(ys, Value)[i];
-        g_autofree char *quantity = panel_of(signal_name(chart, y));
-        const char *panel = look->overlay ? "" : pooled(chart, g_string_new(quantity));
-        if (!add_entry(chart, (Entry){y, NOTHING, span, .panel = panel})) {
-            return false;
-        }
-    }
-    return ys && (!xs || pair_up(chart, first, xs));
-}
-
-static bool add_value(Chart *chart, Entry entry)
-{
-    Value value = entry.y;
-    if (value_simulation(value)) {
-        return add_run(chart, value_simulation(value), entry.span);
-    }
-    if (value_signal(value) || is_numbers(value) || is_function(value) ||
-        value.kind == VALUE_NUMBER) {
-        return add_entry(chart, entry);
-    }
-    if (value.kind != VALUE_VECTOR) {
-        session_error(chart->session, entry.span, "cannot plot %s",
-                      value_describe(chart->session, value));
-        diagnostics_hint(
-            session_diagnostics(chart->session),
-            "`plot` takes runs, signals such as r.h, vectors of numbers and functions");
-        return false;
-    }
-    bool sound = true;
-    for (int i = 0; sound && i < vector_length(value); i++) {
-        Entry item = entry;
-        GString *name = g_string_new(NULL);
-        g_string_printf(name, "%s[%d]", entry.name, i);
-        item.name = pooled(chart, name);
-        item.y = vector_items(value)[i];
-        sound = add_value(chart, item);
-    }
-    return sound;
-}
-
-// Data lie along a vector `x`, while signals stay against time; else `x` makes a phase plane.
-static bool assign_x(Chart *chart)
-{
-    const Argument *x = chart->look->x;
-    if (!x || (x->value.kind == VALUE_TEXT && !is_named_x(chart->look))) {
-        return true;
-    }
-    if (x->value.kind != VALUE_TEXT && !is_numbers(x->value)) {
-        g_autoptr(GArray) xs = named_signals(chart, x, NULL);
-        return xs && pair_up(chart, 0, xs);
-    }
-    for (int i = 0; i < LENGTH(chart->entries); i++) {
-        Entry *entry = &ITEMS(chart->entries, Entry)[i];
-        const Signal *signal = value_signal(entry->y);
-        if (x->value.kind != VALUE_TEXT) {
-            entry->x = signal ? NOTHING : x->value;
-        } else if (entry->x.kind == VALUE_NOTHING) {
-            g_autoptr(GArray) xs = named_signals(chart, x, signal ? signal->simulation : NULL);
-            if (!xs) {
-                return false;
-            }
-            entry->x = ITEMS(xs, Value)[0];
-        }
-    }
-    return true;
-}
 
 static bool is_stepped(const Chart *chart, const Entry *entry)
 {
@@ -304,8 +80,8 @@ static bool sample_function(const Chart *chart, const Entry *entry, Extent span,
                                                     : (1 - share) * span.low + share * span.high);
         int mark = pool_mark(session);
         Argument y = {NULL, entry->y, entry->span};
-        y.value =
-            is_function(entry->y) ? value_call(session, entry->y, &x, 1, entry->span) : entry->y;
+        y.value = value_is_function(entry->y) ? value_call(session, entry->y, &x, 1, entry->span)
+                                              : entry->y;
         double number = NAN;
         if (value_failed(y.value) || !argument_number(session, &y, &number)) {
             return false;
@@ -321,7 +97,7 @@ static Extent span_of_functions(const Chart *chart)
     const Figure *figure = chart->figure;
     Extent span = figure_x_range(figure);
     Value x = chart->look->x ? chart->look->x->value : NOTHING;
-    for (int i = is_numbers(x) ? vector_length(x) : 0; i-- > 0;) {
+    for (int i = value_is_numbers(x) ? vector_length(x) : 0; i-- > 0;) {
         span = (Extent){fmin(span.low, number_at(x, i)), fmax(span.high, number_at(x, i))};
     }
     return (Extent){isnan(figure->x.limits.low) ? span.low : figure->x.limits.low,
@@ -338,13 +114,13 @@ static bool sample_entries(const Chart *chart, Series **series)
         if (y && !is_stepped(chart, &entries[i])) {
             sound = sample_signal(chart->figure, value_signal(entries[i].x), y, count,
                                   entries[i].span, series[i]->points);
-        } else if (is_numbers(entries[i].y)) {
+        } else if (value_is_numbers(entries[i].y)) {
             sound = sample_data(chart, &entries[i], series[i]);
         }
     }
     Extent span = {NAN, NAN};
     for (int i = 0; sound && i < count; i++) {
-        if (is_function(entries[i].y) || entries[i].y.kind == VALUE_NUMBER) {
+        if (value_is_function(entries[i].y) || entries[i].y.kind == VALUE_NUMBER) {
             span = isnan(span.low) ? span_of_functions(chart) : span;
             sound = sample_function(chart, &entries[i], span, series[i]);
         }
@@ -373,7 +149,7 @@ static const char *common_name(const Chart *chart, const GPtrArray *names)
             shared = g_str_equal(first, other);
         }
         if (shared) {
-            return pooled(chart, g_string_new(first));
+            return chart_text(chart, g_string_new(first));
         }
     }
     return "";
@@ -396,7 +172,7 @@ static const char *legend_name(const Chart *chart, const Entry *entry, const cha
     if (several) {
         append_difference(g_string_append(name, name->len ? ", " : ""), chart->runs, (int)run);
     }
-    return pooled(chart, name);
+    return chart_text(chart, name);
 }
 
 // Adds the panel of entry `first`, with an empty series for each entry in it.
@@ -460,13 +236,13 @@ static void describe_x(const Chart *chart)
     for (int i = 0; i < LENGTH(chart->entries); i++) {
         Value x = ITEMS(chart->entries, Entry)[i].x;
         if (value_signal(x) && value_signal(x)->kind != SIGNAL_TIME) {
-            g_ptr_array_add(names, (char *)signal_name(chart, x));
+            g_ptr_array_add(names, (char *)chart_signal_name(chart, x));
         }
     }
     figure->timed = LENGTH(names) == 0 && LENGTH(chart->runs) > 0;
     const char *label = figure->timed   ? "time"
                         : LENGTH(names) ? common_name(chart, names)
-                        : look->x       ? written(chart, look->x)
+                        : look->x       ? chart_written(chart, look->x)
                                         : "";
     figure_set_text(&figure->x.label, look->x_label ? look->x_label : label);
     figure->x.log = look->x_log;
@@ -483,7 +259,7 @@ static bool add_bands(Chart *chart)
         return true;
     }
     if (option && option->value.kind != VALUE_BOOLEAN) {
-        g_autoptr(GArray) named = named_signals(chart, option, chart->runs->pdata[0]);
+        g_autoptr(GArray) named = chart_named_signals(chart, option, chart->runs->pdata[0]);
         if (!named) {
             return false;
         }
@@ -527,11 +303,11 @@ static bool add_marks(const Chart *chart)
 {
     const Argument *option = chart->look->marks;
     Value times = option ? option->value : NOTHING;
-    if (look_is_off(option) || (!is_numbers(times) && !chart->figure->timed) ||
+    if (look_is_off(option) || (!value_is_numbers(times) && !chart->figure->timed) ||
         (!option && LENGTH(chart->runs) > 1)) {
         return true;
     }
-    if (!is_numbers(times)) {
+    if (!value_is_numbers(times)) {
         bool named = option && times.kind != VALUE_BOOLEAN;
         times = simulation_event_times(chart->runs->pdata[0], named ? option : NULL);
         if (value_failed(times)) {
@@ -568,18 +344,7 @@ static void warn_if_blank(const Chart *chart)
 
 static bool fill_figure(Chart *chart, const Argument *items, int count)
 {
-    for (int i = 0; i < count; i++) {
-        GString *panel = g_string_new(NULL);
-        if (chart->look->stack) {
-            g_string_printf(panel, "%d", i);
-        }
-        Entry entry = {items[i].value, NOTHING, items[i].span, written(chart, &items[i]),
-                       pooled(chart, panel)};
-        if (!add_value(chart, entry)) {
-            return false;
-        }
-    }
-    if (!assign_x(chart)) {
+    if (!chart_gather(chart, items, count)) {
         return false;
     }
     describe_x(chart);

@@ -1,6 +1,7 @@
 library_sources += files(
   'acumen_model.c',
   'chart.c',
+  'entries.c',
   'files.c',
   'hazard.c',
   'knobs.c',

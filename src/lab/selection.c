@@ -178,15 +178,26 @@ GArray *select_usual(Simulation *simulation, int most)
     for (int i = 0; i < LENGTH(candidates); i++) {
         picked |= ITEMS(candidates, Candidate)[i].variable->plotted;
     }
-    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) panels = g_ptr_array_new_with_free_func(g_free);
+    g_autofree int *counts = g_new0(int, most);
+    g_autofree int *ranks = g_new0(int, most);
     GArray *signals = g_array_new(false, false, sizeof(Value));
     for (int i = 0; i < LENGTH(candidates); i++) {
         const Candidate *candidate = &ITEMS(candidates, Candidate)[i];
         g_autofree char *quantity = panel_of(candidate->name);
-        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, quantity));
-        if (candidate->variable->type != TYPE_TEXT && candidate->variable->plotted == picked &&
-            count < USUAL_CURVES && (count > 0 || (int)g_hash_table_size(counts) < most)) {
-            g_hash_table_insert(counts, g_steal_pointer(&quantity), GINT_TO_POINTER(count + 1));
+        guint panel = 0;
+        if (candidate->variable->type == TYPE_TEXT) {
+            continue;
+        }
+        if (!g_ptr_array_find_with_equal_func(panels, quantity, g_str_equal, &panel)) {
+            if (LENGTH(panels) == most) {
+                continue;
+            }
+            ranks[panel = panels->len] = candidate->rank;
+            g_ptr_array_add(panels, g_steal_pointer(&quantity));
+        }
+        // A panel of states takes no other variables that happen to have their name.
+        if (ranks[panel] == candidate->rank && counts[panel]++ < USUAL_CURVES) {
             add_signal(signals, simulation, candidate->track);
         }
     }

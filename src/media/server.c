@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <microhttpd.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 60 };
@@ -9,6 +10,8 @@ enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 60 };
 struct Server {
     struct MHD_Daemon *daemon;
     const char *token;
+    const char *ticket;
+    atomic_bool ticket_used;
     Answer *answer;
     void *context;
 };
@@ -35,7 +38,8 @@ static bool is_token(const char *given, const char *token)
 }
 
 // NULL for a request that may be answered.
-static const char *find_objection(const Server *server, struct MHD_Connection *connection)
+static const char *find_objection(Server *server, struct MHD_Connection *connection,
+                                  bool *by_ticket)
 {
     const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
     const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
@@ -47,7 +51,8 @@ static const char *find_objection(const Server *server, struct MHD_Connection *c
     if (origin && strcmp(origin, own) != 0) {
         return "Other sites may not use this page.\n";
     }
-    if (!is_token(token, server->token)) {
+    *by_ticket = is_token(token, server->ticket) && !atomic_exchange(&server->ticket_used, true);
+    if (!*by_ticket && !is_token(token, server->token)) {
         return "Open the whole address that `hyb view` printed, with its token.\n";
     }
     return NULL;
@@ -63,7 +68,8 @@ static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind, const 
     return MHD_YES;
 }
 
-static enum MHD_Result send_reply(struct MHD_Connection *connection, Reply reply)
+static enum MHD_Result send_reply(struct MHD_Connection *connection, Reply reply,
+                                  const char *location)
 {
     static const char *const HEADERS[][2] = {
         {"Cache-Control", "no-store"},
@@ -78,6 +84,9 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, Reply reply
         return MHD_NO;
     }
     MHD_add_response_header(response, "Content-Type", reply.type);
+    if (location) {
+        MHD_add_response_header(response, "Location", location);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(HEADERS); i++) {
         MHD_add_response_header(response, HEADERS[i][0], HEADERS[i][1]);
     }
@@ -93,12 +102,17 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
 // NOLINTEND(readability-non-const-parameter)
 {
     (void)version, (void)upload, (void)upload_size, (void)state;
-    const Server *server = context;
+    Server *server = context;
+    g_autofree char *location = NULL;
+    bool by_ticket = false;
     Reply reply = {MHD_HTTP_OK, "text/plain; charset=utf-8", g_string_new(NULL)};
-    const char *objection = find_objection(server, connection);
+    const char *objection = find_objection(server, connection, &by_ticket);
     if (objection) {
         reply.status = MHD_HTTP_FORBIDDEN;
         g_string_append(reply.body, objection);
+    } else if (by_ticket) {
+        reply.status = MHD_HTTP_SEE_OTHER;
+        location = g_strconcat("/?token=", server->token, NULL);
     } else if (strcmp(method, MHD_HTTP_METHOD_GET) != 0) {
         reply.status = MHD_HTTP_METHOD_NOT_ALLOWED;
     } else {
@@ -106,10 +120,11 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
         MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
         server->answer(server->context, path, query, &reply);
     }
-    return send_reply(connection, reply);
+    return send_reply(connection, reply, location);
 }
 
-Server *server_start(int *port, const char *token, Answer *answer, void *context)
+Server *server_start(int *port, const char *token, const char *ticket, Answer *answer,
+                     void *context)
 {
     struct sockaddr_in address = {
         .sin_family = AF_INET,
@@ -117,7 +132,7 @@ Server *server_start(int *port, const char *token, Answer *answer, void *context
         .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
     };
     Server *server = g_new(Server, 1);
-    *server = (Server){NULL, token, answer, context};
+    *server = (Server){NULL, token, ticket, false, answer, context};
     server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION,
                                       *port, NULL, NULL, handle, server, MHD_OPTION_SOCK_ADDR,
                                       &address, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,

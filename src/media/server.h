@@ -4,5 +4,6 @@
 
 #include "picture/media.h"
 
-Server *server_start(int *port, const char *token, Answer *answer, void *context);
+Server *server_start(int *port, const char *token, const char *ticket, Answer *answer,
+                     void *context);
 void server_stop(Server *server);

@@ -39,8 +39,10 @@ typedef struct {
     const char *(*draw_scene)(const Scene *scene, Canvas canvas, Poll poll, GString *out);
 
     // Listens on the loopback address, at any free port if `*port` is 0, and sets `*port`.
-    // Returns NULL if it cannot. Borrows the token and the context.
-    Server *(*serve)(int *port, const char *token, Answer *answer, void *context);
+    // Returns NULL if it cannot. Borrows the texts and the context. The first request whose token
+    // is the ticket is sent on to the address with the true token.
+    Server *(*serve)(int *port, const char *token, const char *ticket, Answer *answer,
+                     void *context);
     void (*stop)(Server *server);
 } Media;
 

@@ -99,7 +99,7 @@ static Affine coil(const Sighting *sighting, Vec *points)
     map.x = vec_scale(map.x, width);
     map.y = sighting->spatial
                 ? vec_scale(map.y, width)
-                : vec_scale(vec_unit(map.z), fmin(0.35 * width, LEAD * vec_norm(map.z)));
+                : vec_scale(vec_unit(map.z), fmin(width, 0.65 * vec_norm(map.z) / COIL_TURNS));
     return map;
 }
 

@@ -109,12 +109,12 @@ def slider(desk: Desk) -> float:
     """From the request to the last byte of the new curves and scene."""
     command = [str(desk.hyb), "view", str(EXAMPLES / "zeno_ball.hyb"), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        address = server.stdout.readline().strip() if server.stdout else ""
+        address = server.stdout.readline().strip().replace("/?", "/run?") if server.stdout else ""
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
         def sample(step: int) -> float:
             start = time.perf_counter()
-            if not address or b'"picture"' not in opener.open(f"{address.replace('/?', '/run?')}&set.e=0.7{step}").read():
+            if not address or b'"picture"' not in opener.open(f"{address}&set.e=0.7{step}").read():
                 raise Failure("no picture")
             return time.perf_counter() - start
 
