@@ -480,6 +480,19 @@ static bool is_at_pole(Run *run, Island *island, int index)
            sight->value * *see_trend(run, island, index, 2) > sight->slope * sight->slope / 2;
 }
 
+// A hold ends where its multiplier is zero only as closely as time can be told, so its guard may
+// first go the wrong way for a moment.
+static double dip_on_leaving(Run *run, Island *island, int guard)
+{
+    const Sight *sight = island_sight(island, guard);
+    const double *bend = see_trend(run, island, guard, 2);
+    double moment = RAPID_GRAINS * run_width(run, run->now.high);
+    double dip = (fabs(sight->slope) + ROUNDING * sight->slope_terms +
+                  (fabs(bend[0]) + ROUNDING * bend[1]) * moment) *
+                 moment;
+    return isfinite(dip) ? dip : 0;
+}
+
 void island_watch(Run *run, Island *island)
 {
     const System *system = island_system(island);
@@ -507,6 +520,9 @@ void island_watch(Run *run, Island *island)
                 side * sight->slope < 0 && !guard->knee ? side * guard_trend(run, island, i, 2) : 0;
             double dip = bend > 0 ? sight->slope * sight->slope / bend : 0;
             double wobble = ROUNDING * (isfinite(sight->terms) ? sight->terms : 0) + DBL_MIN;
+            wobble += guard->hold != NONE && guard->kind != GUARD_MULTIPLIER
+                          ? dip_on_leaving(run, island, i)
+                          : 0;
             watch->band = ldexp(watch->band + wobble, CLAMP(island->stalls - 2, 0, 20)) + dip;
         }
     }
