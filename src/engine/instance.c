@@ -38,12 +38,12 @@ static Instance *member_numbered(Roster *roster, int number)
     return roster->index->pdata[number];
 }
 
-Instance *instance_resolve(Run *run, Instance *instance, int index)
+Instance *instance_resolve(Run *run, Instance *instance, int role_index)
 {
-    if (index == ROOT_ROLE) {
+    if (role_index == ROOT_ROLE) {
         return run->root;
     }
-    const Role *role = flat_role(run->flat, index);
+    const Role *role = flat_role(run->flat, role_index);
     if (role->kind == ROLE_PATH) {
         return instance_resolve(run, instance_resolve(run, instance, role->via), role->inner);
     }
@@ -269,11 +269,11 @@ static void give_start_values(Run *run, Instance *instance)
     }
 }
 
-Instance *instance_create(Run *run, int index, Roster *roster, const double *parameters,
+Instance *instance_create(Run *run, int class_index, Roster *roster, const double *parameters,
                           Instance *const *bindings)
 {
-    const Class *class = flat_class(run->flat, index);
-    Instance *instance = allocate(run, index);
+    const Class *class = flat_class(run->flat, class_index);
+    Instance *instance = allocate(run, class_index);
     instance->serial = instance->order[0] = run->serials++;
     run->root = roster ? run->root : instance;
     for (int i = 0; i < LENGTH(class->parameters); i++) {
@@ -283,8 +283,8 @@ Instance *instance_create(Run *run, int index, Roster *roster, const double *par
     for (int i = 0; i < LENGTH(class->bindings); i++) {
         bind(instance, i, bindings[i]);
     }
-    for (int i = 0; run->classes[index].roster_count && i < LENGTH(run->flat->tables); i++) {
-        if (ITEMS(run->flat->tables, Table)[i].class == index) {
+    for (int i = 0; run->classes[class_index].roster_count && i < LENGTH(run->flat->tables); i++) {
+        if (ITEMS(run->flat->tables, Table)[i].class == class_index) {
             instance->rosters[run->roster_of[i]] = (Roster){.table = i, .owner = instance};
         }
     }
@@ -305,7 +305,7 @@ Instance *instance_create(Run *run, int index, Roster *roster, const double *par
     }
     if (class->body.count) {
         int first = run->effects.count;
-        body_evaluate(run, instance, &class->body, &run->classes[index].birth, false);
+        body_evaluate(run, instance, &class->body, &run->classes[class_index].birth, false);
         body_commit(run, first);
     }
     if (run_going(run)) {
@@ -447,19 +447,20 @@ void instances_clear(Run *run)
     memos_clear(run);
 }
 
-void instance_visit(Run *run, Instance *owner, int index, void (*visit)(void *, Instance *),
+void instance_visit(Run *run, Instance *owner, int class_index, void (*visit)(void *, Instance *),
                     void *context)
 {
-    const Class *class = flat_class(run->flat, index);
+    const Class *class = flat_class(run->flat, class_index);
     const Roster *roster = instance_roster(run, owner, class->over);
     bool pairs = class->bindings->len == 2;
-    Instance *passing = allocate(run, index);
+    Instance *passing = allocate(run, class_index);
     passing->bindings[class->bindings->len].target = owner;
     for (const GList *first = roster->members.head; first; first = first->next) {
         passing->bindings[0].target = first->data;
         const GList *second = pairs ? first->next : first;
-        for (; second && fits(run, index, 0, first->data); second = pairs ? second->next : NULL) {
-            if (fits(run, index, pairs, second->data)) {
+        for (; second && fits(run, class_index, 0, first->data);
+             second = pairs ? second->next : NULL) {
+            if (fits(run, class_index, pairs, second->data)) {
                 passing->bindings[pairs].target = second->data;
                 give_order(class, passing);
                 visit(context, passing);
@@ -482,16 +483,17 @@ static void visit_loop(void *context, Instance *owner)
     instance_visit(tour->run, owner, tour->class, tour->visit, tour->context);
 }
 
-void run_each_under(Run *run, Instance *top, int index, void (*visit)(void *, Instance *),
+void run_each_under(Run *run, Instance *top, int class_index, void (*visit)(void *, Instance *),
                     void *context)
 {
-    const Class *class = flat_class(run->flat, index);
-    if (top && top->class == index) {
+    const Class *class = flat_class(run->flat, class_index);
+    if (top && top->class == class_index) {
         visit(context, top);
     } else if (is_loop(class)) {
-        run_each_under(run, top, class->owner, visit_loop, &(Tour){run, index, visit, context});
+        run_each_under(run, top, class->owner, visit_loop,
+                       &(Tour){run, class_index, visit, context});
     } else {
-        for (const GList *item = run->classes[index].living.head; item; item = item->next) {
+        for (const GList *item = run->classes[class_index].living.head; item; item = item->next) {
             visit(context, item->data);
         }
     }

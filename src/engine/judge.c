@@ -282,16 +282,16 @@ static bool meets_in_passing(const Island *island, int index)
            (state->grazed || landed);
 }
 
-void guard_flip(Run *run, Island *island, int index, int side)
+void guard_flip(Run *run, Island *island, int guard_index, int side)
 {
-    const Guard *guard = system_guard(island_system(island), index);
-    GuardState *state = &island->states[index];
+    const Guard *guard = system_guard(island_system(island), guard_index);
+    GuardState *state = &island->states[guard_index];
     double *memory = island->motion.memory;
-    bool located = index == island->crossing.guard && !state->flips;
+    bool located = guard_index == island->crossing.guard && !state->flips;
     if (state->touching && state->watched && !state->flips) {
         *run_peak(run, guard) = fmax(*run_peak(run, guard), fabs(state->approach));
         if (guard->met != NONE && memory[guard->side] != 0 && !island->moved) {
-            meet(island, index);
+            meet(island, guard_index);
         }
     }
     state->woke |= state->watched && memory[guard->side] == 0;
@@ -300,9 +300,9 @@ void guard_flip(Run *run, Island *island, int index, int side)
     island->changes += guard->kind != GUARD_COMPARISON || guard->logged;
     state->pinned = located && !guard->steers ? island->changes + 1 : 0;
     if (guard->kind == GUARD_MULTIPLIER && side < 0) {
-        hold_let_go(run, island, index);
+        hold_let_go(run, island, guard_index);
     } else if (guard->level != NONE && disagrees(island, guard, side)) {
-        change_level(island, index);
+        change_level(island, guard_index);
         state->pinned = 0;
     }
     note_change(run, island);

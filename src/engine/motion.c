@@ -221,10 +221,10 @@ bool motion_control(Motion *motion, Control *control, const Pair *pair, double s
 {
     double span = control->settings.until - control->settings.start;
     double wanted = MAX(motion->proposal > 0 ? motion->proposal : 1e-3 * span, shortest);
-    for (double most_growth = 5;; most_growth = 1) {
+    for (bool retried = false;; retried = true) {
         double h = MIN(wanted, longest);
         double error = pair->attempt(motion, control, h);
-        double factor = isnan(error) ? 0.2 : CLAMP(0.85 * pow(error, -0.2), 0.1, most_growth);
+        double factor = isnan(error) ? 0.2 : CLAMP(0.85 * pow(error, -0.2), 0.1, retried ? 1 : 5);
         if (error <= 1) {
             pair->fill(motion, h);
             motion->length = h;

@@ -416,7 +416,7 @@ void island_check_constraints(Run *run, Island *island);
 
 // instance.c
 
-Instance *instance_resolve(Run *run, Instance *instance, int role);
+Instance *instance_resolve(Run *run, Instance *instance, int role_index);
 Roster *instance_roster(Run *run, Instance *instance, TableRef table);
 
 // The root or member that a loop's instance belongs to.
@@ -425,7 +425,7 @@ Instance *instance_host(const Run *run, const Instance *instance);
 int instance_compare(const Instance *a, const Instance *b);
 
 // Makes the root, or a member of `roster`. It waits for an island.
-Instance *instance_create(Run *run, int class, Roster *roster, const double *parameters,
+Instance *instance_create(Run *run, int class_index, Roster *roster, const double *parameters,
                           Instance *const *bindings);
 
 // Makes an instance of a loop, for one member or for two.
@@ -440,11 +440,11 @@ void instances_bury(Run *run);
 void instances_clear(Run *run);
 
 // As `run_each`, but of the loops only those within `top`, unless that is NULL.
-void run_each_under(Run *run, Instance *top, int class, void (*visit)(void *, Instance *),
+void run_each_under(Run *run, Instance *top, int class_index, void (*visit)(void *, Instance *),
                     void *context);
 
 // Calls `visit` for a passing instance of a loop or visit class, for each member or pair.
-void instance_visit(Run *run, Instance *owner, int class, void (*visit)(void *, Instance *),
+void instance_visit(Run *run, Instance *owner, int class_index, void (*visit)(void *, Instance *),
                     void *context);
 
 // regroup.c
@@ -495,7 +495,7 @@ void island_restart(Run *run, Island *island);
 // Goes on from the end of a step in which nothing happened.
 void island_continue(Run *run, Island *island);
 
-void island_rearm_later(Run *run, Island *watcher);
+void island_rearm_later(Run *run, Island *island);
 
 // Brings the neighbours and watchers of the islands that have restarted up to date.
 void islands_rearm(Run *run);
@@ -518,7 +518,7 @@ bool instance_write(Run *run, Instance *instance, int variable, double value);
 void instance_tally(Run *run, Instance *instance, int variable, double amount);
 
 // A probe of expressions in another graph, on the flat model's variables.
-Probe *probe_new(Run *run, const Graph *graph, const Expr *exprs, int count);
+Probe *probe_new(Run *run, const Graph *source, const Expr *exprs, int count);
 
 // The variables that a probe reads, and its program of them.
 int probe_leaf_count(const Probe *probe);
@@ -533,8 +533,7 @@ double run_random(Run *run);
 // body.c
 
 // Works out what a body does, from the present values; `body_commit` then does it.
-void body_evaluate(Run *run, Instance *instance, const Body *body, Procedure **procedure,
-                   bool draws);
+void body_evaluate(Run *run, Instance *instance, const Body *body, Procedure **made, bool draws);
 
 // Does what was worked out since `run->effects` had that length. True if anything changed.
 bool body_commit(Run *run, int first);
@@ -571,7 +570,7 @@ void island_forgive(Run *run, Island *island);
 // Whether a guard is on zero, as closely as can be told.
 bool guard_touches(const Run *run, const Island *island, int guard);
 
-void guard_flip(Run *run, Island *island, int guard, int side);
+void guard_flip(Run *run, Island *island, int guard_index, int side);
 
 // Coefficient k, from 2, of a guard's series; 0 if that is lost in rounding.
 double guard_trend(Run *run, Island *island, int guard, int k);
@@ -601,7 +600,7 @@ bool contact_resume(Run *run, Island *island, int guard, bool by_forces);
 bool hold_pulls_faintly(const Island *island, int guard);
 
 // Ends the hold whose multiplier has left its range at this guard.
-void hold_let_go(Run *run, Island *island, int guard);
+void hold_let_go(Run *run, Island *island, int limit);
 
 // What is known of an impact before it fires.
 typedef struct {
@@ -612,7 +611,7 @@ typedef struct {
 
 // After an impact: starts a contact if nothing is left of the bounce. `approaches` is by the
 // trigger's guards, and `jumps` by its actions.
-void contact_consider(Run *run, Island *island, int trigger, const Approach *approaches,
+void contact_consider(Run *run, Island *island, int index, const Approach *approaches,
                       const double *jumps);
 
 // Notes one more flip to and fro. True if the guard now slides; the island may then be dissolved.

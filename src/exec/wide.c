@@ -5,14 +5,13 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-#define WIDE_FUNCTIONS(X)                                                                          \
-    X(OP_CBRT, cbrt)                                                                               \
-    X(OP_EXP, exp)                                                                                 \
-    X(OP_LOG, log)                                                                                 \
-    X(OP_LOG10, log10)                                                                             \
-    X(OP_SIN, sin)                                                                                 \
-    X(OP_COS, cos) X(OP_TAN, tan) X(OP_ASIN, asin) X(OP_ACOS, acos) X(OP_ATAN, atan)               \
-        X(OP_SINH, sinh) X(OP_COSH, cosh) X(OP_TANH, tanh)
+// clang-format off
+#define WIDE_FUNCTIONS(X) \
+    X(OP_CBRT, cbrt) X(OP_EXP, exp) X(OP_LOG, log) X(OP_LOG10, log10) \
+    X(OP_SIN, sin) X(OP_COS, cos) X(OP_TAN, tan) X(OP_ASIN, asin) \
+    X(OP_ACOS, acos) X(OP_ATAN, atan) X(OP_SINH, sinh) X(OP_COSH, cosh) \
+    X(OP_TANH, tanh)
+// clang-format on
 
 // The same family as in expr/op.c, whose members agree at every width. SLEEF's header hides them
 // from a file that is not built for their processor.

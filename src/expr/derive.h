@@ -28,4 +28,4 @@ typedef struct {
 void expr_gradient(Graph *graph, Expr expr, NodeMap *scratch, GArray *slopes);
 
 // Derives the Jacobian of a block from its residuals, and finds whether it is linear.
-void block_finish(Graph *graph, int block);
+void block_finish(Graph *graph, int index);
