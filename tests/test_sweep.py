@@ -25,7 +25,7 @@ class Sweep(CommandTest):
         for arguments in (
             [*GRID, "--report", "last(h)"],
             [*GRID, "--report", "mean(h)", "--report", 'first(events("rest"))'],
-            ["sweep", "walk.hyb", "--runs", "20", "--vary", "n=1:3", "--report", "last(x[0])"],
+            ["sweep", "walk.hyb", "--runs", "20", "--vary", "n=1:3", "--report", "last(x[0]) + random()"],
             ["sweep", "runaway.hyb", "--until", "1", "--vary", "x0=-2:0.25:2"],
         ):
             with self.subTest(arguments):
@@ -61,6 +61,7 @@ class Sweep(CommandTest):
         for options, message in [
             ("", "nothing to vary"),
             ("--vary ee=1:2", "ee"),
+            ("--vary e=0.5,0.6", "[0.5,0.6]"),
             ("--vary e=[]", "no values"),
             ("--vary e=0:1 --vary e=0:1", "twice"),
             ("--vary e=0:1 --report max(hh)", "hh"),

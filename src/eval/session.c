@@ -57,9 +57,11 @@ const SessionHooks *session_hooks(const Session *session)
     return &session->hooks;
 }
 
-void session_seed(Session *session, uint64_t seed)
+uint64_t session_seed(Session *session, uint64_t seed)
 {
+    uint64_t before = session->random;
     session->random = seed;
+    return before;
 }
 
 Value session_fail(Session *session, Outcome outcome)

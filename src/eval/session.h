@@ -30,8 +30,9 @@ void session_free(Session *session);
 Diagnostics *session_diagnostics(const Session *session);
 const SessionHooks *session_hooks(const Session *session);
 
-// Seeds a script's own `random` and `normal`.
-void session_seed(Session *session, uint64_t seed);
+// Seeds a script's own `random` and `normal`. Returns the seed that would go on from where they
+// were.
+uint64_t session_seed(Session *session, uint64_t seed);
 
 // Reports an error, to which hints may be added, and sets the outcome to OUTCOME_REFUSED.
 // Returns FAILURE.

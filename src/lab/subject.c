@@ -46,6 +46,12 @@ bool subject_argument(Lab *lab, const Subject *subject, const char *option, cons
     }
     g_autofree char *origin = g_strconcat(option, " ", sides[0], NULL);
     const Formula *formula = session_parse(session, origin, sides[1]);
+    if (!formula && strchr(sides[1], ',') && strchr(sides[1], '=')) {
+        diagnostics_hint(lab->diagnostics, "give each parameter its own %s", option);
+    } else if (!formula && strchr(sides[1], ',') && !strpbrk(sides[1], "([")) {
+        diagnostics_hint(lab->diagnostics, "several values stand in brackets: '%s=[%s]'", sides[0],
+                         sides[1]);
+    }
     argument->value = !formula ? FAILURE
                       : range  ? session_compute_range(session, subject->module, formula, range)
                                : session_compute(session, subject->module, formula, NOTHING);

@@ -237,7 +237,9 @@ static void run_with_session(Worker *worker, int64_t index)
     int mark = pool_mark(session);
     Value run = simulation_value(session, simulation);
     if (status == RUN_ENDED) {
+        uint64_t script_seed = session_seed(session, (uint64_t)index); // whichever thread is first
         report_on(worker, index, run);
+        session_seed(session, script_seed);
     } else {
         give_failure(worker, index, outcome_of_run(status), worker->diagnostics);
     }
