@@ -191,7 +191,13 @@ void holds_weigh(Island *island)
     memory[system->softness] = 0;
     program_run(forces, memory, (double *)sights);
     // Contacts that repeat each other share their load if they are a little soft.
-    if (program_outcome(forces, &(int){0}) == BLOCK_SINGULAR) {
+    bool singular = program_outcome(forces, &(int){0}) == BLOCK_SINGULAR;
+    for (int i = 0; i < LENGTH(system->holds); i++) {
+        const Hold *hold = system_hold(system, i);
+        singular |=
+            hold->kind == HOLD_STICK && !isfinite(island_sight(island, hold->limits)->value);
+    }
+    if (singular) {
         memory[system->softness] = SOFTNESS;
         program_run(forces, memory, (double *)sights);
     }

@@ -357,9 +357,11 @@ void island_restart(Run *run, Island *island)
     bool sampled = run->control.settings.sampled;
     double due =
         run->flat->stepwise ? island->origin.high + 2 * run->control.settings.step : run->span;
+    bool ticks = false;
     for (int i = 0; i < LENGTH(system->clocks); i++) {
         double tick = island_next_tick(run, island, i);
         due = MIN(due, tick);
+        ticks |= tick <= run->span + run_width(run, run->span);
     }
     double longest = MAX(moment_since((Moment){due, 0}, island->origin), 0);
     if (system->watches) {
@@ -394,7 +396,7 @@ void island_restart(Run *run, Island *island)
         // The end of its inputs' steps brings a watcher back, and so does the end of the run.
         island->alarm.kind = ALARM_CLOCKED;
         island->wake = longest;
-        if (due == run->span && !sampled) {
+        if (!ticks && !sampled) {
             queue_remove(&run->queue, &island->alarm);
             return;
         }

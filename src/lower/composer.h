@@ -12,11 +12,19 @@ typedef struct {
     int actor;
 } Domain;
 
+// An element of a unit vector as the model spells it, such as `-k * v[0] / norm(v)`.
+typedef struct {
+    Expr whole;
+    Expr factor;
+    Expr element;
+} Multiple;
+
 // A unit vector that steers the vector it is made of.
 typedef struct {
     int guard;
     Expr length;
-    GArray *elements; // Expr
+    GArray *elements;  // Expr
+    GArray *multiples; // Multiple
 } Heading;
 
 typedef struct {
