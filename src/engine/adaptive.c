@@ -12,6 +12,8 @@ enum {
     SHORTEST_WAIT = 4, // from a change to the next trial; each trial that fails doubles the wait
     LONGEST_WAIT = 4096,
     LONGEST_STIFF_WAIT = 32,
+
+    LEAP = 256, // in shortest steps
 };
 
 // How much longer than the explicit one a stiff step must be, to be taken up and to be kept.
@@ -60,6 +62,15 @@ static bool stiff_step(Motion *motion, Control *control, double shortest, double
     return taken;
 }
 
+static bool stiff_step_or_leap(Motion *motion, Control *control, double shortest, double longest)
+{
+    if (stiff_step(motion, control, shortest, longest)) {
+        return true;
+    }
+    motion->method = METHOD_STIFF;
+    return rosenbrock_leap(motion, control, MIN(LEAP * shortest, longest));
+}
+
 static bool try_explicit(Motion *motion, Control *control, double length, double longest)
 {
     bool taylor = taylor_pays(motion, control);
@@ -102,7 +113,7 @@ bool adaptive_step(Motion *motion, Control *control, double shortest, double lon
         return explicit_step(motion, control, shortest, longest);
     }
     if (method == METHOD_STIFF) {
-        return stiff_step(motion, control, shortest, longest);
+        return stiff_step_or_leap(motion, control, shortest, longest);
     }
     // An explicit method would pass the trial, for it does not mind the guards.
     if (motion->method == METHOD_STIFF && motion->held_back) {
@@ -113,10 +124,10 @@ bool adaptive_step(Motion *motion, Control *control, double shortest, double lon
         return true;
     }
     if (motion->method == METHOD_STIFF) {
-        return stiff_step(motion, control, shortest, longest);
+        return stiff_step_or_leap(motion, control, shortest, longest);
     }
     return explicit_step(motion, control, shortest, longest) ||
-           stiff_step(motion, control, shortest, longest);
+           stiff_step_or_leap(motion, control, shortest, longest);
 }
 
 // A long stiff step passes over a transient that is small in the states, yet may decide a guard.
@@ -128,4 +139,18 @@ void adaptive_note_crossing(Motion *motion, double at)
         motion->proposal = closer;
         motion->held_back = true;
     }
+}
+
+bool unchecked_step(Motion *motion, Control *control, double length)
+{
+    motion->method = control->settings.method;
+    motion->proposal = length;
+    if (motion->method == METHOD_TAYLOR || motion->kernel->system->state_count == 0 ||
+        length == 0) {
+        taylor_expand(motion, control->order);
+        motion->length = length;
+        return true;
+    }
+    return (motion->method == METHOD_STIFF ? stiff_step : dopri_step)(motion, control, length,
+                                                                      length);
 }

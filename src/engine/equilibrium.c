@@ -180,7 +180,14 @@ static bool meet_guard(const Search *search)
         double middle = (before + past) / 2;
         *(has_crossed(search, middle) ? &past : &before) = middle;
     }
-    go_along(search, past);
+    has_crossed(search, past);
+    for (int i = 0; i < LENGTH(search->kernel->system->guards); i++) {
+        double value = island_sight(search->island, i)->value;
+        if (value * search->island->motion.memory[system_guard(search->kernel->system, i)->side] <
+            0) {
+            search->island->states[i].slack = 2 * fabs(value);
+        }
+    }
     stop_speeds(search);
     return true;
 }

@@ -1,10 +1,8 @@
 // Telling the user why a run cannot go on.
 #include "engine/world.h"
+#include "lower/balance.h"
 
 enum { MOST_NAMES = 6 };
-
-// How far start values may miss a constraint, relative to its terms, and be put on it.
-static const double CONSTRAINT_SLACK = 1e-6;
 
 void run_fail(Run *run, Span span, const char *format, ...)
 {
@@ -35,6 +33,19 @@ char *island_slot_name(const Run *run, const Island *island, int slot)
     return g_string_free(name, FALSE);
 }
 
+static void fail_singular(Run *run, const Island *island, Span span, const char *names)
+{
+    run_fail(run, span, "the equations for %s are singular: they have no solution, or many", names);
+    if (island_system(island)->guards->len > 0) {
+        diagnostics_hint(
+            run->diagnostics,
+            "a branch may tie down a state, as an open switch or diode does to an inductor's "
+            "current, or leave a part floating; give it a small resistance or leak");
+    } else {
+        diagnostics_hint(run->diagnostics, "%s", SINGULAR_HINT);
+    }
+}
+
 static void fail_block(Run *run, const Island *island, int block, BlockOutcome outcome)
 {
     const System *system = island_system(island);
@@ -51,16 +62,43 @@ static void fail_block(Run *run, const Island *island, int block, BlockOutcome o
     }
     g_string_append(names, count > MOST_NAMES ? " and others" : "");
     if (outcome == BLOCK_SINGULAR) {
-        run_fail(run, span, "the equations for %s are singular: they have no solution, or many",
-                 names->str);
-        diagnostics_hint(run->diagnostics, "one equation may repeat the others, or nothing may fix "
-                                           "a level, as in a circuit with no ground");
+        fail_singular(run, island, span, names->str);
     } else {
         run_fail(run, span, "Newton's method finds no solution for %s", names->str);
         diagnostics_hint(
             run->diagnostics,
             "there may be none; if there is, a better first guess under `unknown` helps");
     }
+}
+
+static bool is_stated_quotient(const System *system, int slot)
+{
+    for (int i = 0; i < LENGTH(system->equations); i++) {
+        Equation equation = ITEMS(system->equations, Equation)[i];
+        Node left = graph_node(system->graph, equation.left);
+        Node right = graph_node(system->graph, equation.right);
+        if (left.op == OP_VAR && left.a == slot && (right.op == OP_DIV || right.op == OP_NEG)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Whether the slot was solved for by a division, and its coefficient is now zero.
+static bool is_singular(const Island *island, int slot)
+{
+    const System *system = island_system(island);
+    Node node = graph_node(system->graph, ITEMS(system->values, Expr)[slot]);
+    node = node.op == OP_NEG ? graph_node(system->graph, node.a) : node;
+    if (isfinite(island->values[slot]) || node.op != OP_DIV || is_stated_quotient(system, slot)) {
+        return false;
+    }
+    double coefficient = NAN;
+    Program *program =
+        program_new(NULL, (ProgramSpec){.graph = system->graph, .outputs = &node.b, .count = 1});
+    program_run(program, island->motion.memory, &coefficient);
+    program_free(program);
+    return coefficient == 0;
 }
 
 static bool fail_slot(Run *run, const Island *island, int slot, double value)
@@ -95,6 +133,11 @@ bool island_fail_values(Run *run, Island *island)
         if (isnan(island->values[slot]) && outcome != BLOCK_SOLVED &&
             (node.op == OP_ROOT || system->holds->len)) {
             fail_block(run, island, block, outcome);
+            return true;
+        }
+        if (is_singular(island, slot)) {
+            g_autofree char *name = island_slot_name(run, island, slot);
+            fail_singular(run, island, system_variable(system, slot)->span, name);
             return true;
         }
         if (system_variable(system, slot)->column &&
@@ -153,27 +196,5 @@ void island_fail_motion(Run *run, Island *island)
         run_fail(run, span, "%s cannot be followed further: the steps shrink to nothing", name);
         diagnostics_hint(run->diagnostics,
                          "its equations may have no solution from here on, or switch without end");
-    }
-}
-
-void island_check_constraints(Run *run, Island *island)
-{
-    const System *system = island_system(island);
-    g_autofree double *seen = g_new(double, 2 * system->invariants->len);
-    program_run(kernel_invariants(island->motion.kernel), island->motion.memory, seen);
-    for (int i = 0; i < LENGTH(system->invariants) && run_going(run); i++) {
-        Invariant invariant = ITEMS(system->invariants, Invariant)[i];
-        if (!invariant.stated || !(fabs(seen[2 * i]) > CONSTRAINT_SLACK * seen[2 * i + 1])) {
-            continue;
-        }
-        if (run->started) {
-            run_fail(run, invariant.span, "an event breaks this constraint");
-            diagnostics_note(run->diagnostics, run->fired[0], "this clause fired last");
-        } else {
-            diagnostics_error(run->diagnostics, invariant.span,
-                              "the start values break this constraint");
-            run->status = RUN_REFUSED;
-        }
-        diagnostics_hint(run->diagnostics, "positions must satisfy it, and speeds its derivative");
     }
 }

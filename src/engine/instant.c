@@ -439,7 +439,8 @@ static void check(Run *run, Island *island)
     const System *system = island_system(island);
     check_progress(run, island);
     holds_check(run, island);
-    if (island->moved && system->invariants->len) {
+    bool switched = island->changes > 0 && run->control.settings.step == 0;
+    if (run_going(run) && (island->moved || island->fresh || switched)) {
         island_check_constraints(run, island);
     }
     if (run_going(run) && !island_fail_domain(run, island) && (island->fresh || run->ending) &&

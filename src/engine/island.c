@@ -14,6 +14,12 @@ static bool is_fixed(const Run *run)
     return run->control.settings.step > 0;
 }
 
+static bool is_classical(const Run *run)
+{
+    Method method = run->control.settings.method;
+    return method == METHOD_AUTO || method == METHOD_RK4 || method == METHOD_EULER;
+}
+
 void island_fill(Run *run, Island *island)
 {
     if (island->motion.deferred) {
@@ -137,7 +143,7 @@ void island_arrive(Run *run, Island *island, bool at_alarm)
     } else if (whole && there.high >= grid - run_width(run, grid)) {
         there = (Moment){grid, 0};
     }
-    if (whole && !motion->has_end) {
+    if (whole && !motion->has_end && is_classical(run)) {
         evaluate(run, island, 0);
         motion->memory[TIME_VARIABLE] = run->control.settings.start + island->origin.high;
         fixed_advance(motion, &run->control, island->step, 1, motion->length);
@@ -267,7 +273,7 @@ static void limit_drift(Run *run, Island *island)
     }
 }
 
-static void take_fixed_step(Run *run, Island *island, double longest)
+static bool take_fixed_step(Run *run, Island *island, double longest)
 {
     Motion *motion = &island->motion;
     double step = run->control.settings.step;
@@ -275,6 +281,10 @@ static void take_fixed_step(Run *run, Island *island, double longest)
     island->step = step_number(run, island);
     double into = moment_since(island->origin, (Moment){(double)island->step * step, 0});
     double length = into <= width || run->flat->stepwise ? step : step - into;
+    length = longest < length - width ? longest : length;
+    if (!is_classical(run)) {
+        return unchecked_step(motion, &run->control, length);
+    }
     if (motion->steps >= motion->next_trial && !run->warned && !run->flat->stepwise) {
         motion->next_trial = 2 * motion->steps + 4;
         run->warned = motion->steps > 0 && fixed_is_too_long(motion, &run->control);
@@ -286,7 +296,8 @@ static void take_fixed_step(Run *run, Island *island, double longest)
                              "take a shorter step, or none: the error is then controlled");
         }
     }
-    fixed_step(motion, &run->control, longest < length - width ? longest : length);
+    fixed_step(motion, &run->control, length);
+    return true;
 }
 
 static bool take_step(Run *run, Island *island, double longest)
@@ -294,7 +305,10 @@ static bool take_step(Run *run, Island *island, double longest)
     Motion *motion = &island->motion;
     const System *system = island_system(island);
     if (is_fixed(run)) {
-        take_fixed_step(run, island, longest);
+        if (!take_fixed_step(run, island, longest)) {
+            island_fail_motion(run, island);
+            return false;
+        }
     } else {
         double shortest = MAX(DBL_EPSILON * island->origin.high, 1e-40 * run->span);
         if (!adaptive_step(motion, &run->control, MIN(shortest, longest), longest)) {
@@ -444,7 +458,7 @@ void island_continue(Run *run, Island *island)
 {
     island_arrive(run, island, true);
     island->stalls = 0;
-    if (is_fixed(run) && run_going(run)) {
+    if (is_fixed(run) && is_classical(run) && run_going(run)) {
         skip_ahead(run, island);
     }
     if (run->status == RUN_GOING || run->status == RUN_INTERRUPTED) {

@@ -346,6 +346,12 @@ static Pass pass_over(Run *run, Island *island, bool hasty, bool by_forces)
         GuardState *state = &island->states[i];
         if (island_sight(island, i)->needed == 0) {
             state->watched = state->touching = false;
+            // The other half of an `or` takes over with the side that it has while this half holds.
+            if (guard->kind == GUARD_COMPARISON && guard->hold == NONE && guard->logged) {
+                const Sight *seen = island_sight(island, i);
+                island->motion.memory[guard->side] =
+                    sign_of(guard_touches(run, island, i) ? seen->slope : seen->value);
+            }
             continue;
         }
         if (guard->kind == GUARD_MULTIPLIER ? !by_forces : island_holds(island, guard->hold)) {

@@ -302,6 +302,19 @@ Program *kernel_projection(Kernel *kernel)
     return kernel->projection;
 }
 
+Program *kernel_placement(Kernel *kernel)
+{
+    if (!kernel->placement) {
+        Graph *graph = graph_new(kernel->system->graph);
+        g_autoptr(GArray) states = g_array_new(FALSE, TRUE, sizeof(Expr));
+        g_array_set_size(states, kernel->system->loose->len);
+        placement_build(kernel->system, graph, ITEMS(states, Expr));
+        kernel->placement = kernel_program(kernel, graph, states, NULL, false);
+        graph_free(graph);
+    }
+    return kernel->placement;
+}
+
 Program *kernel_invariants(Kernel *kernel)
 {
     if (!kernel->invariants) {

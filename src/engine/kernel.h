@@ -58,6 +58,7 @@ struct Kernel {
     Program *root_terms;
     Program *values;
     Program *projection;
+    Program *placement;
     Program *invariants;
     // What the steppers and the search for crossings keep; each file knows its own.
     struct Taylor *taylor[HIGHEST_DEGREE + 1];
@@ -100,6 +101,7 @@ Program *kernel_roots(Kernel *kernel);      // the tracks that follow the states
 Program *kernel_root_terms(Kernel *kernel); // the size of their terms
 Program *kernel_values(Kernel *kernel);     // by slot, for those that are not just themselves
 Program *kernel_projection(Kernel *kernel); // the states, on their invariants; may be NULL
+Program *kernel_placement(Kernel *kernel);  // the loose states, nearer to the invariants
 
 // For each invariant: its value where it is in force, else 0, and the size of its terms.
 Program *kernel_invariants(Kernel *kernel);

@@ -1,6 +1,7 @@
 library_sources += files(
   'adaptive.c',
   'body.c',
+  'constraints.c',
   'crossing.c',
   'describe.c',
   'dopri.c',

@@ -225,12 +225,13 @@ bool motion_control(Motion *motion, Control *control, const Pair *pair, double s
         double h = MIN(wanted, longest);
         double error = pair->attempt(motion, control, h);
         double factor = isnan(error) ? 0.2 : CLAMP(0.85 * pow(error, -0.2), 0.1, retried ? 1 : 5);
-        if (error <= 1) {
+        bool fixed = control->settings.step > 0;
+        if (error <= 1 || (fixed && !isnan(error))) {
             pair->fill(motion, h);
             motion->length = h;
             motion->has_end = true;
             motion->deferred = false;
-            if (motion_fit_roots(motion, control)) {
+            if (motion_fit_roots(motion, control) || fixed) {
                 motion->proposal = h < wanted && factor >= 1 ? MAX(wanted, h * factor) : h * factor;
                 return true;
             }

@@ -471,8 +471,11 @@ void regroup(Run *run)
         if (island_system(island)->has_zones) {
             island_size_zones(run, island);
         }
-        if (island_system(island)->invariants->len) {
+        // A constraint may read guards, which are judged in the instant; it is checked after that.
+        if (island_system(island)->guards->len == 0) {
             island_check_constraints(run, island);
+        }
+        if (run_going(run) && island_meet_constraints(run, island)) {
             island_project(island);
         }
     }

@@ -388,7 +388,7 @@ static void fill_piece(Motion *motion, double h)
     }
 }
 
-bool rosenbrock_step(Motion *motion, Control *control, double shortest, double longest)
+static Rosenbrock *begin(Motion *motion, Control *control)
 {
     Kernel *kernel = motion->kernel;
     Rosenbrock *method = rosenbrock_of(kernel);
@@ -399,5 +399,48 @@ bool rosenbrock_step(Motion *motion, Control *control, double shortest, double l
     for (int i = 0; i < method->states; i++) {
         method->start[i] = motion->memory[kernel->tracks[i]];
     }
+    return method;
+}
+
+bool rosenbrock_step(Motion *motion, Control *control, double shortest, double longest)
+{
+    begin(motion, control);
     return motion_control(motion, control, &(Pair){attempt, fill_piece}, shortest, longest);
+}
+
+bool rosenbrock_leap(Motion *motion, Control *control, double length)
+{
+    Kernel *kernel = motion->kernel;
+    Rosenbrock *method = begin(motion, control);
+    if (isnan(attempt(motion, control, length))) {
+        return false;
+    }
+    int n = method->states;
+    g_autofree double *rates = g_new(double, 2 * (size_t)n);
+    double time = motion->memory[TIME_VARIABLE];
+    program_run(kernel_rates(kernel), motion->memory, rates);
+    place_states(motion, motion_ends(motion), time + length);
+    program_run(kernel_rates(kernel), motion->memory, rates + n);
+    place_states(motion, method->start, time);
+
+    double along = 0;
+    double before = 0;
+    double after = 0;
+    for (int i = 0; i < n; i++) {
+        double change = motion_ends(motion)[i] - method->start[i];
+        along += change * rates[i];
+        before += fabs(change * rates[i]);
+        after += fabs(change * rates[n + i]);
+    }
+    if (!(along > 0 && after < before / 2)) {
+        return false;
+    }
+    memset(method->results, 0, (size_t)DEGREE * n * sizeof(double));
+    memcpy(method->results, method->results + (size_t)RESULT_CHANGE * n, n * sizeof(double));
+    fill_piece(motion, length);
+    motion->length = motion->proposal = length;
+    motion->has_end = true;
+    motion->deferred = false;
+    motion_fit_roots(motion, control);
+    return true;
 }

@@ -55,8 +55,15 @@ Stepper taylor_step;
 Stepper dopri_step;
 Stepper rosenbrock_step;
 
+// A step of that length with no control of its error, over a decay that is too fast for time to
+// resolve. False unless it goes the way that the rates point, and more than halves them.
+bool rosenbrock_leap(Motion *motion, Control *control, double length);
+
 // The step of the method that the settings ask for.
 Stepper adaptive_step;
+
+// A step of exactly `length`, by the method of the settings. False if it leads to no number.
+bool unchecked_step(Motion *motion, Control *control, double length);
 
 // Tells it that the latest step is cut short by a guard, `at` after its start.
 void adaptive_note_crossing(Motion *motion, double at);

@@ -411,7 +411,12 @@ bool island_fail_domain(Run *run, Island *island);
 // Fails the run because no step can be taken, or a state has ceased to be finite.
 void island_fail_motion(Run *run, Island *island);
 
-// Fails the run if the start values, or a reinit, break a constraint.
+// constraints.c
+
+// Moves the loose states onto the user's constraints. False if some are still broken.
+bool island_meet_constraints(Run *run, Island *island);
+
+// The same, and fails the run if the start values, or an event, break one.
 void island_check_constraints(Run *run, Island *island);
 
 // instance.c

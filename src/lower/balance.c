@@ -6,13 +6,18 @@ const char SINGULAR_HINT[] =
     "each equation must say something new. In a circuit, look for a part that floats with no path "
     "to ground, a loop of voltage sources, or current sources in series";
 
-bool balance_holds(Pattern pattern, Matching matching, const int *column_of)
+static int count_unknowns(Pattern pattern, const int *column_of)
 {
     int unknowns = 0;
     for (int variable = 0; variable < pattern.columns; variable++) {
         unknowns += column_of[variable] == variable;
     }
-    return matching.size == unknowns && matching.size == pattern.rows;
+    return unknowns;
+}
+
+bool balance_holds(Pattern pattern, Matching matching, const int *column_of)
+{
+    return matching.size == count_unknowns(pattern, column_of) && matching.size == pattern.rows;
 }
 
 void append_names(GString *out, const GArray *variables, const GArray *which)
@@ -101,7 +106,7 @@ static bool sets_a_state(const Equations *equations, const GArray *rows)
 }
 
 static void report_too_many(const Equations *equations, const GArray *rows, const GArray *unknowns,
-                            Diagnostics *diagnostics)
+                            bool misplaced, Diagnostics *diagnostics)
 {
     Span span = ITEMS(equations->equations, Equation)[ITEMS(rows, int)[rows->len - 1]].span;
     if (LENGTH(unknowns) == 0) {
@@ -120,6 +125,8 @@ static void report_too_many(const Equations *equations, const GArray *rows, cons
         diagnostics_hint(diagnostics,
                          "an equation holds at all times: a start value goes in `initially`, a "
                          "jump in `when ... reinit`, and a constraint needs an unknown force");
+    } else if (misplaced) {
+        diagnostics_hint(diagnostics, "%s", SINGULAR_HINT);
     } else {
         diagnostics_hint(diagnostics,
                          "remove %d of them, put them in the branches of an `if`, or add up "
@@ -154,10 +161,11 @@ void balance_report(const Equations *equations, Pattern pattern, Matching matchi
     Arena *arena = arena_new();
     Pattern transpose = pattern_transpose(arena, pattern);
     bool *surplus = pattern_surplus(arena, pattern, matching);
+    bool misplaced = count_unknowns(pattern, column_of) == pattern.rows;
     for (int row = 0, shown = 0; row < pattern.rows && shown < NOTES_SHOWN; row++) {
         if (surplus[row]) {
             Part part = take_part(arena, pattern, transpose, surplus, row);
-            report_too_many(equations, part.rows, part.columns, diagnostics);
+            report_too_many(equations, part.rows, part.columns, misplaced, diagnostics);
             shown++;
         }
     }

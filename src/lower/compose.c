@@ -355,6 +355,11 @@ static bool solve(Composer *composer)
 {
     System *system = composer->system;
     Graph *g = composer->graph;
+    int stated = system_size(system);
+    g_autofree bool *was_state = g_new(bool, stated);
+    for (int slot = 0; slot < stated; slot++) {
+        was_state[slot] = system_variable(system, slot)->kind == VARIABLE_STATE;
+    }
     Solution solution;
     if (!equations_reduce(&composer->equations, composer->diagnostics) ||
         !equations_solve(&composer->equations, &solution, composer->diagnostics)) {
@@ -369,6 +374,9 @@ static bool solve(Composer *composer)
             variable->span = ITEMS(system->equations, Equation)[solution.equation_of[slot]].span;
         }
         if (variable->kind == VARIABLE_STATE && variable->derivative != NONE) {
+            if (slot >= stated || !was_state[slot]) {
+                PUSH(system->loose, int, LENGTH(system->tracks));
+            }
             PUSH(system->tracks, int, slot);
             PUSH(system->track_exprs, Expr, expr_var(g, slot));
             PUSH(system->rates, Expr, expr_var(g, variable->derivative));

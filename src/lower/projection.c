@@ -139,3 +139,44 @@ bool projection_build(const System *system, Graph *g, Expr *states)
     }
     return solved;
 }
+
+void placement_build(const System *system, Graph *g, Expr *states)
+{
+    g_autoptr(Expansion) expansion = expansion_of_motion(system, g);
+    g_autoptr(NodeMap) scratch = node_map_new();
+    g_autoptr(NodeMap) columns = node_map_new();
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    for (int i = 0; i < LENGTH(system->invariants); i++) {
+        const Invariant *invariant = &ITEMS(system->invariants, Invariant)[i];
+        if (invariant->stated) {
+            Row row = make_row(expansion, invariant, scratch);
+            g_array_append_val(rows, row);
+        }
+    }
+    int index = graph_add_block(g, LENGTH(system->loose));
+    Block *block = graph_block(g, index);
+    for (int i = 0; i < block->size; i++) {
+        Expr state = expr_var(g, ITEMS(system->tracks, int)[ITEMS(system->loose, int)[i]]);
+        node_map_set(columns, state, i);
+        states[i] = expr_add(g, state, block->roots[i]);
+        block->residuals[i] = expr_mul(g, expr_const(g, 1e-100), block->roots[i]);
+    }
+    for (const Row *row = ITEMS(rows, Row); row < ITEMS(rows, Row) + rows->len; row++) {
+        const Slope *slopes = ITEMS(row->gradient, Slope);
+        Expr miss = row->value;
+        for (int pass = 0; pass < 2; pass++) {
+            for (int k = 0; k < LENGTH(row->gradient); k++) {
+                int i = node_map_get(columns, slopes[k].leaf);
+                Expr change = i == NONE ? ZERO : expr_mul(g, slopes[k].slope, block->roots[i]);
+                if (pass == 0) {
+                    miss = expr_add(g, miss, change);
+                } else if (i != NONE) {
+                    Expr damped = expr_add(g, miss, expr_mul(g, expr_const(g, 1e-6), change));
+                    block->residuals[i] =
+                        expr_add(g, block->residuals[i], expr_mul(g, slopes[k].slope, damped));
+                }
+            }
+        }
+    }
+    block_finish(g, index);
+}

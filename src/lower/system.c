@@ -28,6 +28,7 @@ System *system_new(const Flat *flat)
                              (GDestroyNotify)g_hash_table_unref),
         .tracks = arena_array(arena, sizeof(int)),
         .track_exprs = arena_array(arena, sizeof(Expr)),
+        .loose = arena_array(arena, sizeof(int)),
         .rates = arena_array(arena, sizeof(Expr)),
         .unknowns = arena_array(arena, sizeof(int)),
         .guards = arena_array(arena, sizeof(Guard)),

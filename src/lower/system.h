@@ -154,10 +154,11 @@ typedef struct {
     int state_count;
     GArray *tracks;      // int: the slots
     GArray *track_exprs; // Expr: the variable or the root
-    GArray *rates;       // Expr, by state: its time derivative
-    GArray *unknowns;    // int: the slots that are solved for, each after those that it needs
-    int value_slots;     // the slots that expressions may read come first
-    bool *steering;      // by value slot: whether the rates read it
+    GArray *loose; // int: the states that are unknowns to the user, whose start values are guesses
+    GArray *rates; // Expr, by state: its time derivative
+    GArray *unknowns; // int: the slots that are solved for, each after those that it needs
+    int value_slots;  // the slots that expressions may read come first
+    bool *steering;   // by value slot: whether the rates read it
 
     GArray *guards;     // Guard
     GArray *triggers;   // Trigger
