@@ -68,7 +68,7 @@ static double worst_error(const Motion *motion, const Control *control, const do
         if (isnan(error)) {
             return NAN;
         }
-        if (error > worst * allowed && !(seeding && size == 0)) {
+        if (error > worst * allowed && !(seeding && size <= 1e-6 * fabs(ends[i]))) {
             worst = error / allowed;
         }
     }

@@ -25,6 +25,14 @@ struct Lu {
     bool delicate; // it has a small pivot
     double *work;  // [size]
     double *probe; // [size]
+    // Rows with one entry that is not zero, as a branch that says `v = 0` has.
+    struct Lone {
+        int row;
+        int column;
+        double entry;
+        double solution;
+    } * lones; // [size]
+    int lone_count;
     // When dense: L and U by rows, with the reciprocal pivots on the diagonal.
     double *factors;
     int *swaps; // [size] the row that was exchanged with each
@@ -44,6 +52,7 @@ Lu *lu_new(int size, const int *column_starts, const int *rows)
     lu->entries = g_new(double, count + 1);
     lu->work = g_new(double, size);
     lu->probe = g_new(double, size);
+    lu->lones = g_new(struct Lone, size);
     if (size <= LARGEST_DENSE) {
         lu->factors = g_new(double, size *size + 1);
         lu->swaps = g_new(int, size);
@@ -67,6 +76,7 @@ void lu_free(Lu *lu)
     g_free(lu->entries);
     g_free(lu->work);
     g_free(lu->probe);
+    g_free(lu->lones);
     g_free(lu->factors);
     g_free(lu->swaps);
     g_free(lu);
@@ -221,6 +231,29 @@ static bool is_singular(Lu *lu)
     return false;
 }
 
+static void find_lones(Lu *lu)
+{
+    enum { NO_ENTRY = -1, MANY = -2 };
+    for (int i = 0; i < lu->size; i++) {
+        lu->lones[i].column = NO_ENTRY;
+    }
+    for (int j = 0; j < lu->size; j++) {
+        for (int k = lu->column_starts[j]; k < lu->column_starts[j + 1]; k++) {
+            struct Lone *lone = &lu->lones[lu->rows[k]];
+            if (lu->entries[k] != 0) {
+                *lone = (struct Lone){lu->rows[k], lone->column == NO_ENTRY ? j : MANY,
+                                      lu->entries[k], 0};
+            }
+        }
+    }
+    lu->lone_count = 0;
+    for (int i = 0; i < lu->size && lu->size > 1; i++) {
+        if (lu->lones[i].column >= 0) {
+            lu->lones[lu->lone_count++] = lu->lones[i];
+        }
+    }
+}
+
 bool lu_factor(Lu *lu, const double *entries)
 {
     int count = lu->column_starts[lu->size];
@@ -233,13 +266,14 @@ bool lu_factor(Lu *lu, const double *entries)
         finite &= isfinite(entries[k]) != 0;
     }
     double pivot = !finite ? 0 : lu->factors ? factor_dense(lu) : factor_sparse(lu);
+    find_lones(lu);
     lu->factored = true;
     lu->delicate = pivot < SMALL_PIVOT;
     lu->regular = pivot > 0 && !(lu->delicate && is_singular(lu));
     return lu->regular;
 }
 
-void lu_solve(Lu *lu, double *x)
+static void solve_refined(Lu *lu, double *x)
 {
     if (!lu->delicate) {
         substitute(lu, x);
@@ -256,5 +290,17 @@ void lu_solve(Lu *lu, double *x)
     substitute(lu, rest);
     for (int i = 0; i < lu->size; i++) {
         x[i] += rest[i];
+    }
+}
+
+// Elimination would leave rounding in an unknown that one row fixes, and a guard may read its sign.
+void lu_solve(Lu *lu, double *x)
+{
+    for (struct Lone *lone = lu->lones; lone < lu->lones + lu->lone_count; lone++) {
+        lone->solution = x[lone->row] / lone->entry;
+    }
+    solve_refined(lu, x);
+    for (const struct Lone *lone = lu->lones; lone < lu->lones + lu->lone_count; lone++) {
+        x[lone->column] = lone->solution;
     }
 }
