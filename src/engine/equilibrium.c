@@ -182,10 +182,12 @@ static bool meet_guard(const Search *search)
     }
     has_crossed(search, past);
     for (int i = 0; i < LENGTH(search->kernel->system->guards); i++) {
+        const Guard *guard = system_guard(search->kernel->system, i);
         double value = island_sight(search->island, i)->value;
-        if (value * search->island->motion.memory[system_guard(search->kernel->system, i)->side] <
-            0) {
+        double *side = &search->island->motion.memory[guard->side];
+        if (value * *side < 0) {
             search->island->states[i].slack = 2 * fabs(value);
+            *side = guard->knee ? -*side : *side; // which would keep its side within the slack
         }
     }
     stop_speeds(search);

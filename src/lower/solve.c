@@ -32,6 +32,7 @@ typedef struct {
     int size;
     Equation *equations; // [size]
     int *unknowns;       // [size]
+    bool linear;
     Cascade cascade;
     Expr *definitions; // [size] of an unknown, in the other variables; NONE if it stays
     int *depths;       // [size]
@@ -65,15 +66,28 @@ static bool reads_loop(Solver *solver, Expr expr)
     return false;
 }
 
+static bool is_linear(Solver *solver, Equation equation)
+{
+    algebra_slopes(&solver->algebra, equation);
+    const GArray *slopes = solver->algebra.slopes;
+    for (int i = 0; i < LENGTH(slopes); i++) {
+        Slope slope = ITEMS(slopes, Slope)[i];
+        if (place_of(solver, slope.leaf) != NONE && reads_loop(solver, slope.slope)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // What solving the row for the column adds to the depth, or NONE if that is not safe at all.
 static int link_depth(Loop *loop, int row, int column)
 {
     Solver *solver = loop->solver;
-    algebra_slopes(&solver->algebra, loop->equations[row]);
+    bool linear = is_linear(solver, loop->equations[row]);
     const GArray *slopes = solver->algebra.slopes;
     bool pivot = false;
     bool sum = true;
-    bool linear = true;
+    int widest = 0;
     for (int i = 0; i < LENGTH(slopes); i++) {
         Slope slope = ITEMS(slopes, Slope)[i];
         int place = place_of(solver, slope.leaf);
@@ -82,7 +96,7 @@ static int link_depth(Loop *loop, int row, int column)
             bool unit = node.op == OP_CONST && fabs(node.number) == 1;
             pivot = pivot || (unit && place == column);
             sum = sum && unit;
-            linear = linear && !reads_loop(solver, slope.slope);
+            widest = MAX(widest, loop->widths[place]);
         }
     }
     bool pair = pattern_length(loop->cascade.pattern, row) == 2;
@@ -91,6 +105,10 @@ static int link_depth(Loop *loop, int row, int column)
     }
     if (sum) {
         return pair ? 0 : DEPTH_OF_SUM;
+    }
+    // A gain would magnify what a difference has lost. Only the need of a guess is worth that.
+    if (loop->linear && widest > 1) {
+        return NONE;
     }
     return linear && !pair ? DEPTH_OF_GAIN : DEPTH_OF_NONLINEAR;
 }
@@ -231,6 +249,10 @@ static void solve_loop(Solver *solver, const int *rows, int size)
     }
     Pattern pattern =
         pattern_of(arena, &solver->algebra, loop.equations, size, solver->place, size);
+    loop.linear = true;
+    for (int i = 0; loop.linear && i < size; i++) {
+        loop.linear = is_linear(solver, loop.equations[i]);
+    }
     loop.cascade = cascade_start(arena, pattern, define, &loop);
     find_definitions(&loop);
     if (loop.defined_count == size || (loop.defined_count == size - 1 && solve_last(&loop))) {
