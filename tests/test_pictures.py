@@ -75,6 +75,10 @@ class Terminal(CommandTest):
             for some, others in (exact, stepped), (stepped, exact):
                 self.assertLess(max(min(math.dist(dot, other) for other in others) for dot in some), 1.5)
 
+    def test_rounding_noise_in_a_circuit_is_not_chased(self):
+        text = self.plot("plot", str(ROOT / "examples/circuits/rectifier.hyb"), "--vars", "*.i", "--time-limit", "30")
+        self.assertGreater(len(dots(text)), 200)
+
     def test_it_fits_the_window(self):
         for columns, rows in (40, 20), (80, 24), (150, 50):
             lines = self.plot("plot", "ball.hyb", COLUMNS=str(columns), LINES=str(rows)).splitlines()

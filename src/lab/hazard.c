@@ -126,11 +126,12 @@ static int compare_times(const void *a, const void *b)
 }
 
 void hazards_locate(Machine *machine, const GArray *hazards, Instance *instance, double start,
-                    double end, GArray *times)
+                    double end, double scale, GArray *times)
 {
     g_array_set_size(times, 0);
     for (int i = 0; i < LENGTH(hazards); i++) {
         g_autoptr(Curve) curve = curve_new();
+        curve->scale = scale; // a side may itself be a difference of larger terms
         Term term = {machine->run, ITEMS(hazards, Hazard)[i], instance, curve};
         curve_extend(curve, start, end, term_value, &term);
         curve_turns_and_roots(curve, times);

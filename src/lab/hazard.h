@@ -13,4 +13,4 @@ const GArray *hazards_of(Machine *machine, int variable);
 
 // Sets `times` (double) to the places within a smooth stretch of the run, in order.
 void hazards_locate(Machine *machine, const GArray *hazards, Instance *instance, double start,
-                    double end, GArray *times);
+                    double end, double scale, GArray *times);

@@ -73,7 +73,7 @@ static void record_stretch(Recorder *recorder, double start, double end, CurveFu
             start < end ? hazards_of(recorder->machine, tape->track.variable) : NULL;
         if (hazards) {
             hazards_locate(recorder->machine, hazards, tape->instance, start, end,
-                           recorder->breaks);
+                           tape->curve->scale, recorder->breaks);
             for (int i = 0; i < LENGTH(recorder->breaks); i++) {
                 double to = ITEMS(recorder->breaks, double)[i];
                 if (to > from && to < end) {
