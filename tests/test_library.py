@@ -25,6 +25,14 @@ class Library(CommandTest):
         self.assertLess(abs(float(re.search(r"t = 8.0000: the angle is (\S+)", out)[1])), 1e-3)
         self.assertIn(",stop,fallen,", self.hyb(str(EXAMPLES / "cart.hyb"), "-o", os.devnull, "--events", "-")[0])
 
+    def test_the_listing_of_the_manual(self):
+        self.write("height.c", re.search(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)[1])
+        library = BUILD / "src/api/libhyb.so"
+        sanitizers = ["-fsanitize=address,undefined"] * ("__asan" in self.output_of("nm", "-D", library))
+        self.output_of("cc", *sanitizers, f"-I{ROOT}/src/api", "height.c", library, f"-Wl,-rpath,{library.parent}")
+        flight = 2 - (20 / 9.81) ** 0.5
+        self.assertAlmostEqual(float(self.output_of("./a.out")), flight * (20 * 9.81) ** 0.5 / 2 - 4.905 * flight**2, 4)
+
     def test_only_its_own_names_are_exported(self):
         names = self.output_of("nm", "-D", "--defined-only", "-j", BUILD / "src/api/libhyb.so").split()
         declared = re.findall(r"^\w.*\b(hyb_\w+)\(", (ROOT / "src/api/hyb.h").read_text(), re.MULTILINE)
