@@ -76,8 +76,9 @@ class Terminal(CommandTest):
                 self.assertLess(max(min(math.dist(dot, other) for other in others) for dot in some), 1.5)
 
     def test_rounding_noise_in_a_circuit_is_not_chased(self):
-        text = self.plot("plot", str(ROOT / "examples/circuits/rectifier.hyb"), "--vars", "*.i", "--time-limit", "30")
-        self.assertGreater(len(dots(text)), 200)
+        for path, names in ("examples/circuits/rectifier", "*.i"), ("tests/cases/equations/rc_ladder", "gnd"):
+            text = self.plot("plot", str(ROOT / f"{path}.hyb"), "--vars", names, "--time-limit", "30")
+            self.assertGreater(len(dots(text)), 200)
 
     def test_it_fits_the_window(self):
         for columns, rows in (40, 20), (80, 24), (150, 50):

@@ -6,7 +6,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { N = CHEBYSHEV_DEGREE, MAX_HALVINGS = 60 };
+enum { N = CHEBYSHEV_DEGREE, MAX_HALVINGS = 60, MANY_SPLITS = 200, DEEP = 24 };
 
 static const double NEGLIGIBLE = 2e-14; // of the function's size
 static const double ROUNDING = 1e-13;   // of the curve's scale
@@ -189,10 +189,24 @@ static bool fit_whole(Fit *fit, Samples *samples)
     return accept(fit, samples, N, measured_noise(fit, samples));
 }
 
+// Rounding in one term of a sum makes a sawtooth, which is smooth wherever its noise is measured.
+// It shows as jump after jump, each no higher than rounding. Their height holds from then on.
+static bool is_sawtooth(Fit *fit, const Samples *samples, int halvings)
+{
+    double height = samples->high - samples->low;
+    if (fit->splits < MANY_SPLITS || halvings < DEEP || samples->finite != N + 1 ||
+        height > ROUNDING * fit->curve->scale) {
+        return false;
+    }
+    fit->curve->noise = fmax(fit->curve->noise, height);
+    return accept(fit, samples, N, height);
+}
+
 static void fit_span(Fit *fit, double start, double end, int halvings)
 {
     Samples samples = {.start = start, .end = end, .low = INFINITY, .high = -INFINITY};
-    if (fit->curve->unresolved || fit_whole(fit, &samples)) {
+    if (fit->curve->unresolved || fit_whole(fit, &samples) ||
+        is_sawtooth(fit, &samples, halvings)) {
         return;
     }
     double middle = start + (end - start) / 2;

@@ -108,6 +108,7 @@ function axis(scale: string, size: number, label?: string): uPlot.Axis {
   return {
     scale,
     size,
+    space: scale === "x" ? 50 : 18,
     label,
     labelSize: 18,
     labelFont: "13px sans-serif",
