@@ -107,7 +107,7 @@ static void put_in_force(Run *run, Island *island, const Hold *hold)
         const Guard *guard = system_guard(system, hold->guard);
         memory[guard->side] = 0;
         memory[system_trigger(system, hold->trigger)->fired] = 0;
-        memory[hold->nudge] = 1e-5 * *run_peak(run, guard) + 1e-100;
+        memory[hold->nudge] = FINE * *run_peak(run, guard) + 1e-100;
     }
     island->resumed = island->steered = true;
     island->changes++;

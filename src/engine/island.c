@@ -273,6 +273,24 @@ static void limit_drift(Run *run, Island *island)
     }
 }
 
+// The stages of a step that passes the zero of a sticking vector cancel, and it would creep on.
+// So a step goes only part of the way there.
+static double approach_zones(Run *run, Island *island, double length)
+{
+    const System *system = island_system(island);
+    double least = 1e-9 * run->control.settings.step + 2 * run_grain(run);
+    island_look(run, island);
+    for (int i = 0; i < LENGTH(system->guards); i++) {
+        const Guard *guard = system_guard(system, i);
+        const Sight *sight = island_sight(island, i);
+        if (guard->kind == GUARD_SPEED && island->watches[i].on && sight->slope < 0) {
+            double zone = island->motion.memory[guard->zone];
+            length = MIN(length, MAX((sight->value + zone * zone) / -sight->slope, least));
+        }
+    }
+    return length;
+}
+
 static bool take_fixed_step(Run *run, Island *island, double longest)
 {
     Motion *motion = &island->motion;
@@ -282,6 +300,9 @@ static bool take_fixed_step(Run *run, Island *island, double longest)
     double into = moment_since(island->origin, (Moment){(double)island->step * step, 0});
     double length = into <= width || run->flat->stepwise ? step : step - into;
     length = longest < length - width ? longest : length;
+    if (island_system(island)->has_zones) {
+        length = approach_zones(run, island, length);
+    }
     if (!is_classical(run)) {
         return unchecked_step(motion, &run->control, length);
     }
