@@ -186,7 +186,7 @@ GArray *select_usual(Simulation *simulation, int most)
         const Candidate *candidate = &ITEMS(candidates, Candidate)[i];
         g_autofree char *quantity = panel_of(candidate->name);
         guint panel = 0;
-        if (candidate->variable->type == TYPE_TEXT) {
+        if (candidate->variable->type == TYPE_TEXT || (picked && !candidate->variable->plotted)) {
             continue;
         }
         if (!g_ptr_array_find_with_equal_func(panels, quantity, g_str_equal, &panel)) {
