@@ -107,13 +107,20 @@ static bool rates_vanish(const Search *search, const double *rates)
     return vanish;
 }
 
-static bool step_vanishes(const Search *search)
+static bool step_vanishes(const Search *search, double share)
 {
     double size = 0;
     for (int i = 0; i < search->n; i++) {
         size = fmax(size, search->sizes[i]);
     }
-    return square(search->step, search->n) <= NEAR * NEAR * size * size;
+    return square(search->step, search->n) <= share * share * size * size;
+}
+
+// Rates that are themselves remainders cannot be judged, but a long step that moves nothing can.
+static bool is_near(const Search *search)
+{
+    return (step_vanishes(search, NEAR) && rates_vanish(search, search->rates)) ||
+           (step_vanishes(search, 64 * DBL_EPSILON) && search->shift <= 1 / search->run->span);
 }
 
 static bool aim(Search *search)
@@ -218,7 +225,7 @@ static Finding search_rest(Search *search)
             return SEARCH_RESTS;
         }
         bool aimed = aim(search);
-        bool near = aimed && step_vanishes(search) && rates_vanish(search, search->rates);
+        bool near = aimed && is_near(search);
         if (near && polishes++ == POLISHES) {
             drop_remainders(search);
             return SEARCH_RESTS;

@@ -48,6 +48,25 @@ static Row make_row(Expansion *expansion, const Invariant *invariant, NodeMap *s
     return row;
 }
 
+// Whether no force acts on a state, as on the position or the speed of an anchor.
+static bool is_unforced(const Expansion *expansion, int state)
+{
+    const System *system = expansion->system;
+    Expr rate = ITEMS(system->rates, Expr)[state];
+    Node node = graph_node(system->graph, rate);
+    int speed = node.op == OP_VAR ? expansion->track_of[node.a] : NONE;
+    return (speed != NONE && speed < system->state_count ? ITEMS(system->rates, Expr)[speed] : rate) == ZERO;
+}
+
+static void spare_anchors(const Expansion *expansion, GArray *direction)
+{
+    for (int i = LENGTH(direction) - 1; i >= 0 && LENGTH(direction) > 1; i--) {
+        if (is_unforced(expansion, state_of(expansion, ITEMS(direction, Slope)[i].leaf))) {
+            g_array_remove_index(direction, i);
+        }
+    }
+}
+
 // A constraint on speeds reads positions too, but those have a constraint of their own to keep.
 static void spare_positions(Expansion *expansion, Row *row, NodeMap *read)
 {
@@ -109,6 +128,9 @@ bool projection_build(const System *system, Graph *g, Expr *states)
         }
         if (row.direction == row.gradient) {
             spare_positions(expansion, &row, scratch);
+            if (ITEMS(system->invariants, Invariant)[i].stated) {
+                spare_anchors(expansion, row.direction);
+            }
         }
         row.amount =
             expr_var(g, APPEND(equations.variables, Variable, .name = "", .kind = VARIABLE_UNKNOWN,
