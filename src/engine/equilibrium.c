@@ -238,11 +238,16 @@ static Finding search_rest(Search *search)
         if (!near && meet_guard(search)) {
             return SEARCH_SWITCHES;
         }
+        // Once the shift holds nothing back, a smaller one only lets rounding move what is
+        // conserved.
+        double held_back = search->shift * search->shift * square(search->step, search->n);
+        if (held_back > 1e-4 * square(search->rates, search->n) ||
+            search->shift > 1 / search->run->span) {
+            search->shift /= 8;
+        }
         go_along(search, 1);
         project(search);
         arrive(search);
-        // Rounding in the rates, over a very long step, would move what is conserved.
-        search->shift /= rates_vanish(search, search->rates) && count % 4 ? 1 : 8;
     }
     return SEARCH_FAILS;
 }

@@ -55,7 +55,8 @@ static bool is_unforced(const Expansion *expansion, int state)
     Expr rate = ITEMS(system->rates, Expr)[state];
     Node node = graph_node(system->graph, rate);
     int speed = node.op == OP_VAR ? expansion->track_of[node.a] : NONE;
-    return (speed != NONE && speed < system->state_count ? ITEMS(system->rates, Expr)[speed] : rate) == ZERO;
+    return (speed != NONE && speed < system->state_count ? ITEMS(system->rates, Expr)[speed]
+                                                         : rate) == ZERO;
 }
 
 static void spare_anchors(const Expansion *expansion, GArray *direction)
