@@ -53,6 +53,15 @@ static double square(const double *x, int n)
     return sum;
 }
 
+static bool is_zero(const double *x, int n)
+{
+    bool zero = true;
+    for (int i = 0; i < n; i++) {
+        zero &= x[i] == 0;
+    }
+    return zero;
+}
+
 static void evaluate(const Search *search, Program *program, double *out)
 {
     program_run(program, search->island->motion.memory, out);
@@ -221,7 +230,7 @@ static Finding search_rest(Search *search)
     arrive(search);
     for (int count = 0, polishes = 0; count < MOST_STEPS && run_going(search->run); count++) {
         go_along(search, 0);
-        if (square(search->rates, search->n) == 0) {
+        if (is_zero(search->rates, search->n)) {
             return SEARCH_RESTS;
         }
         bool aimed = aim(search);
