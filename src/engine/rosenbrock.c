@@ -408,6 +408,28 @@ bool rosenbrock_step(Motion *motion, Control *control, double shortest, double l
     return motion_control(motion, control, &(Pair){attempt, fill_piece}, shortest, longest);
 }
 
+// Whether the rates fall from the very start of a leap. Towards a pole they rise, though they may
+// be small again beyond it.
+static bool slows_at_once(Motion *motion, const Rosenbrock *method, const double *rates)
+{
+    int n = method->states;
+    g_autofree double *near = g_new(double, 2 * (size_t)n);
+    for (int i = 0; i < n; i++) {
+        near[i] = method->start[i] + 1e-6 * (motion_ends(motion)[i] - method->start[i]);
+    }
+    place_states(motion, near, motion->memory[TIME_VARIABLE]);
+    program_run(kernel_rates(motion->kernel), motion->memory, near + n);
+    place_states(motion, method->start, motion->memory[TIME_VARIABLE]);
+    double fall = 0;
+    double size = 0;
+    for (int i = 0; i < n; i++) {
+        double change = motion_ends(motion)[i] - method->start[i];
+        fall += change * (rates[i] - near[n + i]);
+        size += fabs(change * rates[i]);
+    }
+    return fall > 0 && fall < 0.01 * size;
+}
+
 bool rosenbrock_leap(Motion *motion, Control *control, double length)
 {
     Kernel *kernel = motion->kernel;
@@ -432,7 +454,7 @@ bool rosenbrock_leap(Motion *motion, Control *control, double length)
         before += fabs(change * rates[i]);
         after += fabs(change * rates[n + i]);
     }
-    if (!(along > 0 && after < before / 2)) {
+    if (!(along > 0 && after < before / 2 && slows_at_once(motion, method, rates))) {
         return false;
     }
     memset(method->results, 0, (size_t)DEGREE * n * sizeof(double));
