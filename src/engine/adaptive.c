@@ -126,8 +126,12 @@ bool adaptive_step(Motion *motion, Control *control, double shortest, double lon
     if (motion->method == METHOD_STIFF) {
         return stiff_step_or_leap(motion, control, shortest, longest);
     }
-    return explicit_step(motion, control, shortest, longest) ||
-           stiff_step_or_leap(motion, control, shortest, longest);
+    if (explicit_step(motion, control, shortest, longest)) {
+        return true;
+    }
+    // The length that served before this transient says nothing about it.
+    motion->proposal = shortest;
+    return stiff_step_or_leap(motion, control, shortest, longest);
 }
 
 // A long stiff step passes over a transient that is small in the states, yet may decide a guard.

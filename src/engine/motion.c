@@ -53,6 +53,22 @@ void motion_note_sizes(const Motion *motion, Control *control, const double *val
     }
 }
 
+// Whether a state that sets off at a rate of its own is being driven back at the end of a step.
+static bool overshoots(const Motion *motion, const double *ends, double h, int state)
+{
+    Kernel *kernel = motion->kernel;
+    int count = kernel->system->state_count;
+    g_autofree double *rates = g_new(double, 2 * (size_t)count);
+    g_autofree double *memory = g_memdup2(motion->memory, kernel->size * sizeof(double));
+    program_run(kernel_rates(kernel), memory, rates);
+    memory[TIME_VARIABLE] += h;
+    for (int i = 0; i < count; i++) {
+        memory[kernel->tracks[i]] = ends[i];
+    }
+    program_run(kernel_rates(kernel), memory, rates + count);
+    return rates[state] != 0 && rates[count + state] * ends[state] < 0;
+}
+
 static double worst_error(const Motion *motion, const Control *control, const double *errors,
                           const double *ends, double h, const double *rate_terms)
 {
@@ -67,6 +83,10 @@ static double worst_error(const Motion *motion, const Control *control, const do
         double allowed = control->settings.tol * MAX(size, fabs(ends[i])) + excused;
         if (isnan(error)) {
             return NAN;
+        }
+        bool first = size <= 1e-6 * fabs(ends[i]) && ends[i] != 0;
+        if (first && seeding && overshoots(motion, ends, h, i)) {
+            return INFINITY;
         }
         if (error > worst * allowed && !(seeding && size <= 1e-6 * fabs(ends[i]))) {
             worst = error / allowed;
