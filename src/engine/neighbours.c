@@ -416,7 +416,7 @@ static void anchor(Run *run, Presence *presence)
 }
 
 // A bound from below on the distance of two members, from now until either is anchored anew.
-// `fresh` has just been anchored.
+// Infinity if that is out of reach. `fresh` has just been anchored.
 static double closest(const Presence *fresh, const Presence *other)
 {
     double lag = fresh->since - other->since;
@@ -442,7 +442,10 @@ static double closest(const Presence *fresh, const Presence *other)
     for (int i = 0; i < AXES; i++) {
         gap[i] += velocity[i] * when;
     }
-    return length_of(gap) - length_of(bend) * span * span / 4 - fresh->stray - other->stray;
+    bool straight = bend[0] == 0 && bend[1] == 0 && bend[2] == 0;
+double doubt = fresh->stray + other->stray + (straight ? 0 : length_of(bend) * span * span / 4);
+double far = fresh->field->widest + doubt;
+return gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2] > far * far ? INFINITY : length_of(gap) - doubt;
 }
 
 static double radius_of(Run *run, const Field *field, Instance *elder, Instance *younger)
