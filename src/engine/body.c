@@ -1,5 +1,7 @@
-// Bodies: all that one does is worked out first, and then done.
-#include "engine/world.h"
+#include "engine/body.h"
+#include "engine/failure.h"
+#include "engine/instance.h"
+#include "engine/values.h"
 
 // A body's expressions as one probe. For each action it gives the condition, the values, and those
 // of the message.

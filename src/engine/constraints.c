@@ -1,6 +1,7 @@
 // The user's constraints at an instant: unknowns are put on them, and states must be on them.
+#include "engine/constraints.h"
 #include "base/number.h"
-#include "engine/world.h"
+#include "engine/failure.h"
 #include "lower/balance.h"
 
 enum { PLACEMENT_STEPS = 60 };

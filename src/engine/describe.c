@@ -1,5 +1,5 @@
 // The flat system of a run, as text.
-#include "engine/world.h"
+#include "engine/failure.h"
 #include "expr/print.h"
 
 #include "base/number.h"

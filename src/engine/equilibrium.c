@@ -5,8 +5,12 @@
 // and lengthen as they succeed (Deuflhard, Newton Methods for Nonlinear Problems, section 6.4). A
 // step ends where it meets a guard, so branches change and clauses fire as they would in a slow
 // motion.
+#include "engine/failure.h"
+#include "engine/instant.h"
+#include "engine/island.h"
+#include "engine/judge.h"
 #include "engine/linearisation.h"
-#include "engine/world.h"
+#include "engine/values.h"
 
 #include <string.h>
 

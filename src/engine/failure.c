@@ -1,5 +1,6 @@
-// Telling the user why a run cannot go on.
-#include "engine/world.h"
+#include "engine/failure.h"
+#include "engine/instance.h"
+#include "engine/island.h"
 #include "lower/balance.h"
 
 enum { MOST_NAMES = 6 };

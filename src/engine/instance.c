@@ -1,6 +1,11 @@
-// Instances: their birth, their tables and loops, and their end.
+#include "engine/instance.h"
 #include "base/limits.h"
-#include "engine/world.h"
+#include "engine/body.h"
+#include "engine/failure.h"
+#include "engine/holding.h"
+#include "engine/neighbours.h"
+#include "engine/regroup.h"
+#include "engine/values.h"
 
 #include <string.h>
 

@@ -1,6 +1,15 @@
-// An instant: rounds of clauses until nothing is due, and then a fresh start for all it involved.
+#include "engine/instant.h"
 #include "base/limits.h"
-#include "engine/world.h"
+#include "engine/body.h"
+#include "engine/constraints.h"
+#include "engine/failure.h"
+#include "engine/holding.h"
+#include "engine/instance.h"
+#include "engine/island.h"
+#include "engine/judge.h"
+#include "engine/regroup.h"
+#include "engine/rounds.h"
+#include "engine/values.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,16 @@
-// An island between instants: its steps, its alarm, and its values along the way.
+#include "engine/island.h"
+#include "engine/failure.h"
+#include "engine/holding.h"
+#include "engine/instance.h"
+#include "engine/instant.h"
+#include "engine/judge.h"
+#include "engine/neighbours.h"
 #include "engine/polynomial.h"
-#include "engine/world.h"
 
 #include <string.h>
 
 enum {
+    CRAWLING_STEPS = 2000000, // with no event, over a millionth of the run, will not finish it
     BATCH_WORK = 400000,      // of the fixed steps that are taken in one go
     FEWEST_HELD_STEPS = 1000, // over a run, are enough to keep a contact from drifting
 };
@@ -475,9 +481,24 @@ static void skip_ahead(Run *run, Island *island)
     run_work(run, count * motion->kernel->weight);
 }
 
+// Steps that stay just above the resolution of time, as they do about a pole, would never end.
+static void check_pace(Run *run, Island *island)
+{
+    if (island->quiet_steps++ % CRAWLING_STEPS != 0) {
+        return;
+    }
+    if (island->quiet_steps > 1 && island->origin.high - island->paced < 1e-6 * run->span) {
+        island_fail_motion(run, island);
+    }
+    island->paced = island->origin.high;
+}
+
 void island_continue(Run *run, Island *island)
 {
     island_arrive(run, island, true);
+    if (!is_fixed(run)) {
+        check_pace(run, island);
+    }
     island->stalls = 0;
     if (is_fixed(run) && is_classical(run) && run_going(run)) {
         skip_ahead(run, island);

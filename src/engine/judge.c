@@ -1,5 +1,7 @@
-// Judging guards at an instant. One that is on zero takes the side that the motion goes to.
-#include "engine/world.h"
+#include "engine/judge.h"
+#include "engine/failure.h"
+#include "engine/holding.h"
+#include "engine/island.h"
 
 enum {
     HASTY_PASSES =
@@ -53,6 +55,7 @@ void island_enlist(Run *run, Island *island)
     g_ptr_array_add(run->involved, island);
     island->involved = LENGTH(run->involved);
     island->moved = false;
+    island->quiet_steps = 0;
     island->changes = 0;
     island->focus = NONE;
     island_touch(run, island);

@@ -22,9 +22,11 @@ library_sources += files(
   'queue.c',
   'regroup.c',
   'rounds.c',
+  'resting.c',
   'rosenbrock.c',
   'run.c',
   'snapshot.c',
+  'switching.c',
   'taylor.c',
   'values.c',
 )

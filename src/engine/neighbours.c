@@ -2,8 +2,11 @@
 //
 // Each member is anchored in a grid, until it may have wandered a skin away from its anchor or its
 // step ends. Two members can then meet only if their anchors are within the reach and two skins.
+#include "engine/neighbours.h"
+#include "engine/instance.h"
+#include "engine/island.h"
 #include "engine/polynomial.h"
-#include "engine/world.h"
+#include "engine/values.h"
 
 #include <string.h>
 
@@ -443,9 +446,10 @@ static double closest(const Presence *fresh, const Presence *other)
         gap[i] += velocity[i] * when;
     }
     bool straight = bend[0] == 0 && bend[1] == 0 && bend[2] == 0;
-double doubt = fresh->stray + other->stray + (straight ? 0 : length_of(bend) * span * span / 4);
-double far = fresh->field->widest + doubt;
-return gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2] > far * far ? INFINITY : length_of(gap) - doubt;
+    double doubt = fresh->stray + other->stray + (straight ? 0 : length_of(bend) * span * span / 4);
+    double far = fresh->field->widest + doubt;
+    return gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2] > far * far ? INFINITY
+                                                                           : length_of(gap) - doubt;
 }
 
 static double radius_of(Run *run, const Field *field, Instance *elder, Instance *younger)

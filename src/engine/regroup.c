@@ -1,5 +1,9 @@
-// Making islands: which instances move together, and the kernel and memory of each group.
-#include "engine/world.h"
+#include "engine/regroup.h"
+#include "engine/constraints.h"
+#include "engine/holding.h"
+#include "engine/instance.h"
+#include "engine/island.h"
+#include "engine/judge.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,8 @@
 //
 // Such a model sets most of its states in every round. So all its clauses of one kind are one
 // program on the memory of its only island, and no list of effects is made.
-#include "engine/world.h"
+#include "engine/rounds.h"
+#include "engine/judge.h"
 
 // After so many rounds the successor takes over, which can tell why they do not end.
 enum { PATIENCE = 5000 };

@@ -1,5 +1,11 @@
 // The run as its caller sees it, and the loop over the queue.
-#include "engine/world.h"
+#include "engine/instance.h"
+#include "engine/instant.h"
+#include "engine/island.h"
+#include "engine/judge.h"
+#include "engine/neighbours.h"
+#include "engine/regroup.h"
+#include "engine/values.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "engine/snapshot.h"
 
-#include "engine/world.h"
+#include "engine/instance.h"
 
 typedef struct {
     double number;

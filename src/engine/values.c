@@ -1,5 +1,10 @@
-// Reading and writing the variables of instances.
-#include "engine/world.h"
+#include "engine/values.h"
+#include "engine/failure.h"
+#include "engine/instance.h"
+#include "engine/island.h"
+#include "engine/judge.h"
+#include "engine/neighbours.h"
+#include "engine/regroup.h"
 
 #include <string.h>
 

@@ -280,9 +280,34 @@ static Expr freeze_kink(Composer *composer, Op op, const Expr *operands, SlotKey
     }
 }
 
+// `k * x / abs(x)` is `k * sign(x)`, which has a value at zero. The `abs` is already frozen.
+static Expr divide_by_size(Composer *composer, Expr above, Expr below)
+{
+    Graph *g = composer->graph;
+    Node size = graph_node(g, below);
+    Node negative = graph_node(g, size.op == OP_SELECT ? size.a : ZERO);
+    Node side = graph_node(g, negative.op == OP_LESS && negative.b == ZERO ? negative.a : ZERO);
+    int guard = side.op == OP_VAR ? composer_guard_of(composer, side.a) : NONE;
+    if (guard == NONE || system_guard(composer->system, guard)->value != size.c ||
+        size.b != expr_neg(g, size.c)) {
+        return NONE;
+    }
+    Node top = graph_node(g, above);
+    Expr factor = above == size.c                       ? ONE
+                  : above == size.b                     ? expr_neg(g, ONE)
+                  : top.op == OP_MUL && top.b == size.c ? top.a
+                  : top.op == OP_MUL && top.a == size.c ? top.b
+                                                        : NONE;
+    return factor == NONE ? NONE : expr_mul(g, factor, negative.a);
+}
+
 Expr freeze(Composer *composer, Op op, const Expr *operands, SlotKey key, Expr name)
 {
     Graph *g = composer->graph;
+    Expr by_size = op == OP_DIV ? divide_by_size(composer, operands[0], operands[1]) : NONE;
+    if (by_size != NONE) {
+        return by_size;
+    }
     bool plain = op == OP_ADD || op == OP_SUB || op == OP_MUL || op == OP_NEG || op == OP_DIV;
     if (plain ||
         !(composer_moves(composer, operands[0]) || composer_moves(composer, operands[1]))) {

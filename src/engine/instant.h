@@ -1,0 +1,16 @@
+// An instant: rounds of clauses until nothing is due, and then a fresh start for all it involved.
+#pragma once
+
+#include "engine/world.h"
+
+// Handles the events of the involved islands, and of any that they draw in, and restarts them.
+void instant_run(Run *run);
+
+// Fires what is due in the involved islands, which stay involved. No assertion is judged.
+void instant_fire_due(Run *run);
+
+// Whether no condition of an island holds, and it has no clock.
+bool island_is_quiet(const Island *island);
+
+// Starts the islands that were just made, if nothing is due in them; else they stay involved.
+void instant_admit(Run *run);

@@ -1,0 +1,39 @@
+// An island between instants: its steps, its alarm, and its values along the way.
+#pragma once
+
+#include "engine/world.h"
+
+// Makes the tracks in memory those at the time of the view.
+void island_sync(Run *run, Island *island);
+
+// And `values` too.
+void island_solve(Run *run, Island *island);
+
+// Brings an island to its alarm, or else to the present, as the start of a new piece.
+void island_arrive(Run *run, Island *island, bool at_alarm);
+
+// Works out the island's piece, if that was put off.
+void island_fill(Run *run, Island *island);
+
+// Puts the states back on their invariants.
+void island_project(Island *island);
+
+// Solves for the tracks that are roots, at the states in memory.
+void island_renew_roots(Island *island);
+
+// Gives a watcher the series of its inputs at the present: to `order`, or all of it if that is 0.
+void island_follow(Run *run, Island *island, int order);
+
+// Takes the next step from the island's origin, and sets its alarm.
+void island_restart(Run *run, Island *island);
+
+// Goes on from the end of a step in which nothing happened.
+void island_continue(Run *run, Island *island);
+
+void island_rearm_later(Run *run, Island *island);
+
+// Brings the neighbours and watchers of the islands that have restarted up to date.
+void islands_rearm(Run *run);
+
+// The time since the start of a clock's next tick.
+double island_next_tick(const Run *run, const Island *island, int clock);
