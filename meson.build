@@ -26,5 +26,4 @@ library_dependencies = [dependency('glib-2.0'), cc.find_library('m')]
 subdir('grammar')
 subdir('stdlib')
 subdir('src')
-subdir('data')
 subdir('tests')

@@ -28,3 +28,4 @@ core_dependency = declare_dependency(
 version_argument = '-DHYB_VERSION="@0@"'.format(meson.project_version())
 subdir('api')
 subdir('cli')
+subdir('data')

@@ -51,9 +51,9 @@ class Manual(unittest.TestCase):
     def test_the_editors_know_every_keyword(self):
         keywords = set(re.findall(r'^    "([a-z]+)"', text("grammar/lexer.re"), re.MULTILINE))
         self.assertIn("elseif", keywords)
-        patterns = json.loads(text("data/vscode/hyb.tmLanguage.json"))["patterns"]
+        patterns = json.loads(text("src/data/vscode/hyb.tmLanguage.json"))["patterns"]
         textmate = " ".join(pattern.get("match", "") for pattern in patterns)
-        vim = " ".join(re.findall(r"^syntax keyword.*", text("data/vim/syntax/hyb.vim"), re.MULTILINE))
+        vim = " ".join(re.findall(r"^syntax keyword.*", text("src/data/vim/syntax/hyb.vim"), re.MULTILINE))
         for known in (textmate, vim):
             self.assertEqual(keywords - set(re.findall(r"\w+", known)), set())
 

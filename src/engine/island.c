@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    CRAWLING_STEPS = 2000000, // with no event, over a millionth of the run, will not finish it
+    CRAWLING_STEPS = 2000000, // with no event, over 1e-4 of the run, will not finish it
     BATCH_WORK = 400000,      // of the fixed steps that are taken in one go
     FEWEST_HELD_STEPS = 1000, // over a run, are enough to keep a contact from drifting
 };
@@ -487,7 +487,7 @@ static void check_pace(Run *run, Island *island)
     if (island->quiet_steps++ % CRAWLING_STEPS != 0) {
         return;
     }
-    if (island->quiet_steps > 1 && island->origin.high - island->paced < 1e-6 * run->span) {
+    if (island->quiet_steps > 1 && island->origin.high - island->paced < 1e-4 * run->span) {
         island_fail_motion(run, island);
     }
     island->paced = island->origin.high;

@@ -12,7 +12,7 @@ install_subdir('vim', strip_directory: true, install_dir: data / 'vim/vimfiles')
 install_subdir('vscode', install_dir: data / 'hyb')
 
 # The command has the standard library built in; this copy is for reading.
-install_subdir('../stdlib', exclude_files: 'meson.build', install_dir: data / 'hyb')
-install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: data / 'doc/hyb')
-install_subdir('../docs', install_dir: data / 'doc/hyb')
-install_subdir('../examples', install_dir: data / 'doc/hyb')
+install_subdir('../../stdlib', exclude_files: 'meson.build', install_dir: data / 'hyb')
+install_data('../../README.md', '../../CHANGELOG.md', '../../LICENSE', install_dir: data / 'doc/hyb')
+install_subdir('../../docs', install_dir: data / 'doc/hyb')
+install_subdir('../../examples', install_dir: data / 'doc/hyb')
