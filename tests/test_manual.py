@@ -18,7 +18,7 @@ def text(path):
 
 def completions(*words):
     script = f"""
-        source {ROOT}/data/hyb.bash
+        source {ROOT}/src/data/hyb.bash
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
         _hyb "$1" "${{@: -1}}" "${{@: -2:1}}"
         printf '%s\\n' "${{COMPREPLY[@]}}"

@@ -484,10 +484,12 @@ static void skip_ahead(Run *run, Island *island)
 // Steps that stay just above the resolution of time, as they do about a pole, would never end.
 static void check_pace(Run *run, Island *island)
 {
+    island->longest_step = MAX(island->longest_step, island->motion.length);
     if (island->quiet_steps++ % CRAWLING_STEPS != 0) {
         return;
     }
-    if (island->quiet_steps > 1 && island->origin.high - island->paced < 1e-4 * run->span) {
+    double covered = island->origin.high - island->paced;
+    if (island->quiet_steps > 1 && covered < 1e-4 * run->span && covered < island->longest_step) {
         island_fail_motion(run, island);
     }
     island->paced = island->origin.high;

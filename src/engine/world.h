@@ -190,7 +190,8 @@ struct Island {
     uint64_t synced;  // the run's `view_stamp` for which the tracks in memory are right
     bool solved;      // and `values` too
     uint64_t previous_round;
-    int stalls;          // crossings in a row that took no time
+    int stalls; // crossings in a row that took no time
+    double longest_step;
     int64_t quiet_steps; // since the last instant
     double paced;        // where those were last counted from
     int64_t step;        // the number of the fixed step
