@@ -119,7 +119,10 @@ bool adaptive_step(Motion *motion, Control *control, double shortest, double lon
     if (motion->method == METHOD_STIFF && motion->held_back) {
         motion->next_trial = MAX(motion->next_trial, motion->steps + 2 * SHORTEST_WAIT);
     }
-    if (motion->steps >= (motion->wait ? motion->next_trial : FIRST_TRIAL) &&
+    // After an event, the step before says nothing of how long an explicit one could be.
+    bool comparable = !motion->cut || motion->method == METHOD_STIFF;
+    motion->cut = false;
+    if (comparable && motion->steps >= (motion->wait ? motion->next_trial : FIRST_TRIAL) &&
         try_other(motion, control, shortest, longest)) {
         return true;
     }
@@ -138,6 +141,7 @@ bool adaptive_step(Motion *motion, Control *control, double shortest, double lon
 // If it crosses one early, it may only be undoing the last event, so the next looks more closely.
 void adaptive_note_crossing(Motion *motion, double at)
 {
+    motion->cut = true;
     double closer = motion->length / 16;
     if (motion->method == METHOD_STIFF && at < closer) {
         motion->proposal = closer;

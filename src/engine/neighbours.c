@@ -472,6 +472,8 @@ static void meet(Run *run, const Presence *presence, const Presence *other, doub
         (!field->uniform && distance > radius_of(run, field, first, second))) {
         return;
     }
+    memory_fetch(other->member, sizeof(Instance) + CACHE_LINE);
+    memory_fetch(other->member->island, MOST_FETCHED);
     Instance *link = NULL;
     for (const Chain *chain = presence->member->users; chain && !link; chain = chain->next) {
         Instance *user = ((const Binding *)chain)->user;
@@ -489,6 +491,7 @@ static void examine(Run *run, const Presence *presence, const int *near, int cou
     void *const *all = presence->field->presences->pdata;
     for (int i = 0; i < count; i++) {
         __builtin_prefetch(all[near[i]]);
+        __builtin_prefetch(&((const Presence *)all[near[i]])->velocity[AXES - 1]);
         __builtin_prefetch(&((const Presence *)all[near[i]])->until);
     }
     for (int i = 0; i < count; i++) {
@@ -505,28 +508,38 @@ static void search(Run *run, const Presence *presence)
     const Spot *spots = ITEMS(field->spots, Spot);
     int axes = field->reach->dimensions;
     uint32_t home = cell_of(presence);
-    int near[BATCH];
-    int count = 0;
+    // The buckets are walked side by side, so that their misses in memory overlap.
+    int places[3 * 3 * 3 + 1];
+    int open = 0;
     for (int z = -(axes > 2); z <= (axes > 2); z++) {
         for (int y = -(axes > 1); y <= (axes > 1); y++) {
             for (int x = -1; x <= 1; x++) {
                 uint32_t cell = home + x * STRIDES[0] + y * STRIDES[1] + z * STRIDES[2];
-                for (int i = field->buckets[cell & (field->bucket_count - 1)] - 1; i != NONE;
-                     i = spots[i].next - 1) {
-                    double apart = 0;
-                    for (int axis = 0; axis < AXES; axis++) {
-                        double gap = spots[i].anchor[axis] - presence->anchor[axis];
-                        apart += gap * gap;
-                    }
-                    near[count] = i;
-                    count +=
-                        (apart <= field->cell_size * field->cell_size) & (i != presence->index);
-                    if (count == BATCH) {
-                        examine(run, presence, near, count);
-                        count = 0;
-                    }
-                }
+                places[open] = field->buckets[cell & (field->bucket_count - 1)] - 1;
+                open += places[open] != NONE;
             }
+        }
+    }
+    int near[BATCH + G_N_ELEMENTS(places)];
+    int count = 0;
+    while (open) {
+        int left = 0;
+        for (int j = 0; j < open; j++) {
+            int i = places[j];
+            double apart = 0;
+            for (int axis = 0; axis < AXES; axis++) {
+                double gap = spots[i].anchor[axis] - presence->anchor[axis];
+                apart += gap * gap;
+            }
+            near[count] = i;
+            count += (apart <= field->cell_size * field->cell_size) & (i != presence->index);
+            places[left] = spots[i].next - 1;
+            left += places[left] != NONE;
+        }
+        open = left;
+        if (count >= BATCH) {
+            examine(run, presence, near, count);
+            count = 0;
         }
     }
     examine(run, presence, near, count);

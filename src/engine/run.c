@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { WORK_PER_POLL = 200000, CACHE_LINE = 64, MOST_FETCHED = 1408 };
+enum { WORK_PER_POLL = 200000, FEW_ALARMS = 1000 };
 
 const char *const EVENT_NAMES[EVENT_KIND_COUNT] = {
     "when", "switch", "rest", "release", "slide", "leave", "create", "terminate", "stop",
@@ -210,23 +210,15 @@ static void set_now(Run *run, Moment now)
     run_set_view(run, run->now);
 }
 
-static void fetch(const void *start, size_t size)
-{
-    for (size_t i = 0; i < MIN(size, MOST_FETCHED); i += CACHE_LINE) {
-        __builtin_prefetch((const char *)start + i);
-    }
-}
-
-// In a large world, what an event touches is in no cache. Asked for all at once, it arrives sooner.
 static void fetch_sources(const Island *island)
 {
     int count = island_system(island)->watches ? MIN(island->actor_count, 4) : 0;
     for (int i = 0; i < count; i++) {
-        fetch(island->actors[i], sizeof(Instance) + CACHE_LINE);
+        memory_fetch(island->actors[i], sizeof(Instance) + CACHE_LINE);
     }
     for (int i = 1; i < count; i++) {
-        fetch(island->actors[i]->island, MOST_FETCHED);
-        fetch(island->actors[i]->presences, 2 * CACHE_LINE);
+        memory_fetch(island->actors[i]->island, MOST_FETCHED);
+        memory_fetch(island->actors[i]->presences, 2 * CACHE_LINE);
     }
 }
 
@@ -288,6 +280,9 @@ RunStatus run_until(Run *run, double time)
          run_going(run) && (alarm = queue_first(&run->queue)) &&
          (alarm->time <= run->target + width || (stepwise && time >= settings->until));) {
         ring(run, alarm);
+        if (run->queue.count > FEW_ALARMS) {
+            memory_fetch(queue_first(&run->queue), sizeof(Island));
+        }
         settle_involved(run);
     }
     if (run_going(run)) {

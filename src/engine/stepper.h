@@ -41,6 +41,7 @@ typedef struct {
     int64_t steps;
     int64_t next_trial; // when `auto` next tries the other kind of method
     int wait;           // from the trial before to that one; 0 before the first
+    bool cut;           // the latest step ends at a guard
     bool held_back;     // the latest stiff step was kept short by guards, not by the states
     Method explicit;    // of the latest explicit step
 } Motion;

@@ -216,12 +216,24 @@ static bool agrees_at(Motion *motion, Control *control, const Taylor *taylor, do
     control->statistics.evaluations++;
     for (int i = 0; i < states; i++) {
         double slope = polynomial_slope(piece + i, kernel->track_count, motion->degree, h);
-        errors[i] = (slope - errors[i]) * h / (4 * motion->degree);
+        errors[i] = (slope - errors[i]) * h / (4 * taylor->degree);
         ends[i] = motion->memory[kernel->tracks[i]];
     }
     motion->memory[TIME_VARIABLE] = start;
     polynomials_evaluate(piece, kernel->track_count, 0, 0, kernel->tracks, motion->memory);
     return motion_error(motion, control, errors, ends, h, false) <= 1;
+}
+
+// In some of its modes, a system may be in free flight.
+static void drop_zero_terms(Motion *motion)
+{
+    int count = motion->kernel->track_count;
+    const double *piece = motion_piece(motion);
+    int last = (motion->degree + 1) * count - 1;
+    while (last > 0 && piece[last] == 0) {
+        last--;
+    }
+    motion->degree = last < 3 * count ? 2 : motion->degree;
 }
 
 bool taylor_step(Motion *motion, Control *control, double shortest, double longest)
@@ -251,6 +263,7 @@ bool taylor_step(Motion *motion, Control *control, double shortest, double longe
         h = MIN(h, dip);
         turns |= dip < motion->proposal;
     }
+    drop_zero_terms(motion);
     while (h > 4 * motion->trusted && h > shortest && !agrees_at(motion, control, taylor, h)) {
         h /= 2;
         control->statistics.rejected_steps++;

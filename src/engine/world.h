@@ -341,6 +341,16 @@ static const double SOFTNESS = 1e-9;
 
 enum { RAPID_GRAINS = 256 }; // events closer than so many grains are at the limit of time
 
+enum { CACHE_LINE = 64, MOST_FETCHED = 1600 }; // bytes; a small island, with its memory
+
+// In a large world, what an event touches is in no cache. Asked for all at once, it arrives sooner.
+static inline void memory_fetch(const void *start, size_t size)
+{
+    for (size_t i = 0; start && i < size; i += CACHE_LINE) {
+        __builtin_prefetch((const char *)start + i);
+    }
+}
+
 // Takes an island out of a list in which it keeps its own `place`.
 static inline void island_leave_list(GPtrArray *list, Island *island, int *place)
 {
