@@ -12,16 +12,20 @@
 static const double BRIEF = 1e-3;
 
 enum {
-    FEW_HOLDS = 4,     // among more, a slow bounce is held without asking what presses it
-    CASCADE_FLIPS = 4, // of one guard in one instant, show that impacts are passed to and fro
-                       // between touching bodies
+    FEW_HOLDS = 4,       // among more, a slow bounce is held without asking what presses it
+    CASCADE_FLIPS = 4,   // of one guard in one instant, show that impacts are passed to and fro
+                         // between touching bodies
+    COLLAPSE_FLIPS = 32, // and that this has no end
 };
 
 // The same as FINE where other contacts take part. Each bounce disturbs them, and it is enough that
-// its height is within the tolerance.
-static double coarse(const Run *run)
+// its height is within the tolerance. A guard of a heap that is struck again and again in one
+// instant, ever more slowly, is collapsing, and holding it gives the limit at once.
+static double coarse(const Run *run, const Island *island, int guard)
 {
-    return sqrt(CLAMP(run->control.settings.tol, 1e-12, 1e-6));
+    bool collapses = island_system(island)->holds->len > FEW_HOLDS &&
+                     island->states[guard].flips > COLLAPSE_FLIPS;
+    return collapses ? 1e-2 : sqrt(CLAMP(run->control.settings.tol, 1e-12, 1e-6));
 }
 
 static bool resets_in_common(const Run *run, const Trigger *a, const Trigger *b)
@@ -80,7 +84,8 @@ bool contact_resume(Run *run, Island *island, int guard, bool by_forces)
     double none = guard_no_speed(run, island, guard);
     if (hold->kind != HOLD_CONTACT || hold->order == 1 || !state->touching ||
         !hold_is_enabled(island, index) || state->pinned == island->changes + 1 ||
-        !(fabs(outwards) <= none + coarse(run) * *run_peak(run, system_guard(system, guard)))) {
+        !(fabs(outwards) <=
+          none + coarse(run, island, guard) * *run_peak(run, system_guard(system, guard)))) {
         return false;
     }
     if ((outwards >= -none && !by_forces) ||
@@ -119,7 +124,7 @@ static Bounce judge_bounce(Run *run, Island *island, const Trigger *trigger, int
         (speed > 0.1 * peak && !euler && !state->rapid)) {
         return BOUNCE_FREE;
     }
-    bool crowded = speed <= coarse(run) * peak &&
+    bool crowded = speed <= coarse(run, island, guard) * peak &&
                    (is_crowded(run, island, trigger) || state->flips > CASCADE_FLIPS);
     bool slow = speed <= FINE * peak || crowded;
     bool heaped =
