@@ -143,6 +143,7 @@ TARGETS = {
     "gas-memory": Target(
         "memory for 10,000 discs", lambda desk: desk.megabytes("run", MODELS / "gas.hyb", "--set", "n=100"), 100, "MB"
     ),
+    "heap": Target("a heap of 15 discs settles", timed("run", MODELS / "heap.hyb", "--set", "n=15", "--until", "10")),
     "crowd": Target("100,000 independent members start", timed("run", MODELS / "crowd.hyb"), 1),
     "game": Target("20 s of the ping-pong game", timed("run", EXAMPLES / "pingpong/game.hyb", "--until", "20"), 0.1),
     "ladder": Target("an RC ladder of 10,000 sections, from text past its first step", timed(*ladder(10000)), 1),
