@@ -298,6 +298,14 @@ Instance *instance_create(Run *run, int class_index, Roster *roster, const doubl
     if (roster) {
         instance->roster = roster;
         instance->number = roster->births++;
+        instance->depth = roster->owner->depth + 1;
+        if (instance->depth > MAX_OWNERS) {
+            run_fail(run, class->span, "collections of %s are nested more than %d deep",
+                     class->name, MAX_OWNERS);
+            diagnostics_hint(run->diagnostics,
+                             "does a model create itself in its own `initially`?");
+            run->status = RUN_REFUSED;
+        }
         bind(instance, LENGTH(class->bindings), roster->owner);
         g_queue_push_tail_link(&roster->members, &instance->member);
         note_size(run, roster);

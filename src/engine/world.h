@@ -114,6 +114,7 @@ struct Instance {
     Roster *roster; // a member's table
     GList member;
     int64_t number;
+    int depth; // how many owners it has
     Presence *presences;
     Field *field;    // of a loop's instance that lives only while its members are near
     uint64_t mark;   // scratch for one pass
