@@ -9,7 +9,7 @@
 #include <float.h>
 #include <string.h>
 
-enum { ENCLOSURE_ORDER = 7, MOST_TERMS = 49 };
+enum { ENCLOSURE_ORDER = 7, MOST_TERMS = 49, MOST_ENCLOSURES = 100000 };
 
 // The guards that are polynomials on pieces of one degree.
 typedef struct {
@@ -186,7 +186,11 @@ static double enclose(const Quest *quest, double at, double end)
 {
     const Enclosure *enclosure = enclosure_of(quest->motion->kernel, quest->guard);
     double width = quest->watch->width > 0 ? quest->watch->width : end;
-    while (at < end) {
+    for (int64_t count = 0; at < end; count++) {
+        if (count >= MOST_ENCLOSURES && at < 1e-3 * end) {
+            quest->watch->lost = true;
+            return at;
+        }
         bool past;
         double least = resolution(quest, at);
         double tried = MIN(MAX(width, least), end - at);

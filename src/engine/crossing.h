@@ -6,6 +6,7 @@
 // What the search needs to know of a guard.
 typedef struct {
     bool on;      // it is needed, it moves, and no hold keeps it
+    bool lost;    // its bounds were too wide for the search ever to end
     double band;  // how far past zero it may be without having crossed
     double width; // of the stretches over which it was last bounded
 } Watch;

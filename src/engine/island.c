@@ -423,6 +423,11 @@ void island_restart(Run *run, Island *island)
         island->crossing =
             crossing_find(motion, island->watches, MIN(island->wake, longest), run_grain(run));
     }
+    if (island->crossing.guard != NONE && island->watches[island->crossing.guard].lost) {
+        run_fail(run, system_guard(system, island->crossing.guard)->span,
+                 "this condition cannot be followed further: it is singular, or swings too fast");
+        return;
+    }
     if (returns_too_soon(run, island)) {
         motion->proposal = MAX(8 * island->crossing.at, 1e-4 * motion->length);
         island_restart(run, island);
